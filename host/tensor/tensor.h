@@ -1,0 +1,41 @@
+// Checks and arithmetic on tensor descriptors.
+#ifndef VXK_TENSOR_TENSOR_H
+#define VXK_TENSOR_TENSOR_H
+
+#include <voxkern/tensor.h>
+
+// `role` is what messages call the tensor: "input", "weights".
+
+// The type, the rank, the extents, and that their product fits.
+vxk_status vxk_check_shape(const vxk_tensor *tensor, const char *role);
+
+// That `tensor` has the type and shape of `expected`.
+vxk_status vxk_check_matches(const vxk_tensor *tensor, const vxk_tensor *expected, const char *role);
+
+// Checks the shape, the strides and the memory fields. `view` is the same tensor with its strides written
+// out, and 0 for the stride of a unit axis.
+vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor *view);
+
+// For a checked shape.
+int64_t vxk_element_count(const vxk_tensor *tensor);
+
+// The bytes from a view's lowest element to the end of its highest, counted like `offset`.
+typedef struct vxk_extent {
+    int64_t begin, end;
+} vxk_extent;
+vxk_extent vxk_view_extent(const vxk_tensor *view);
+
+// Which axis of a rank-5 tensor holds the channels, and which the first of depth, height and width.
+static inline int vxk_channel_axis(vxk_layout layout) { return layout == VXK_NCDHW ? 1 : 4; }
+static inline int vxk_depth_axis(vxk_layout layout) { return layout == VXK_NCDHW ? 2 : 1; }
+
+// "[2, 3, 4]", by value so that it can stand in an argument list.
+typedef struct vxk_shape_text {
+    char text[VXK_MAX_RANK * 22 + 3];
+} vxk_shape_text;
+vxk_shape_text vxk_format_list(const int64_t *values, int count);
+static inline vxk_shape_text vxk_format_shape(const vxk_tensor *tensor) {
+    return vxk_format_list(tensor->shape, tensor->rank);
+}
+
+#endif
