@@ -1,0 +1,14 @@
+// Whole files in the user's cache folder.
+#ifndef VXK_BASE_FILE_H
+#define VXK_BASE_FILE_H
+
+#include <stddef.h>
+#include <voxkern/status.h>
+
+// `contents` has a NUL after its `size` bytes. The caller frees it.
+vxk_status vxk_file_load(const char *folder, const char *name, char **contents, size_t *size);
+
+// Creates the folder if need be. The file is private to the user, and appears whole or not at all.
+vxk_status vxk_file_store(const char *folder, const char *name, const void *contents, size_t size);
+
+#endif

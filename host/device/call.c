@@ -1,0 +1,171 @@
+#include "device/call.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "tensor/overlap.h"
+#include "tensor/tensor.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// Where a tensor that is not empty lies. `base` is 0 for host memory.
+typedef struct placement {
+    uintptr_t base;
+    uint64_t begin, end;
+    vxk_tensor *view;
+    bool written;
+} placement;
+
+// Host memory lent to the device. OpenCL forbids two buffers over one byte, so it may hold several tensors.
+typedef struct loan {
+    vxk_buffer buffer;
+    char *memory;
+    bool written;
+} loan;
+
+typedef struct call {
+    vxk_device *device;
+    size_t input_count, count, placement_count, loan_count;
+    vxk_tensor *views; // inputs, then outputs
+    placement *placements;
+    loan *loans;
+} call;
+
+typedef struct role {
+    char text[32];
+} role;
+
+static role role_of(const call *c, const vxk_tensor *view) {
+    size_t index = (size_t)(view - c->views);
+    bool input = index < c->input_count;
+    role name = input ? (role){"input"} : (role){"output"};
+    if ((input ? c->input_count : c->count - c->input_count) > 1)
+        snprintf(name.text, sizeof name, "%s %zu", input ? "input" : "output",
+                 input ? index : index - c->input_count);
+    return name;
+}
+
+static vxk_status check_buffer(const call *c, const vxk_tensor *view, vxk_extent extent, const char *name) {
+    VXK_REQUIRE(view->buffer->device == c->device, "%s is in a buffer of another device (%s)", name,
+                view->buffer->device->info.name);
+    VXK_REQUIRE(!view->buffer->mapped, "%s is in a buffer that is mapped", name);
+    VXK_REQUIRE(extent.begin >= 0 && (uint64_t)extent.end <= view->buffer->size,
+                "%s needs bytes %" PRId64 " to %" PRId64 " of a buffer that has %zu", name, extent.begin,
+                extent.end, view->buffer->size);
+    return VXK_OK;
+}
+
+static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
+    vxk_tensor *view = &c->views[index];
+    role name = role_of(c, view);
+    VXK_TRY(vxk_make_view(tensor, name.text, view));
+    vxk_extent extent = vxk_view_extent(view);
+    if (extent.begin == extent.end) {
+        view->data = view->buffer = NULL;
+        return VXK_OK;
+    }
+    placement *p = &c->placements[c->placement_count++];
+    *p = (placement){.begin = (uintptr_t)view->data, .view = view, .written = index >= c->input_count};
+    if (view->buffer) {
+        VXK_TRY(check_buffer(c, view, extent, name.text));
+        c->device->backend->locate(view->buffer, &p->base, &p->begin);
+    }
+    p->end = p->begin + (uint64_t)extent.end;
+    p->begin += (uint64_t)extent.begin;
+    VXK_REQUIRE(!p->written || !vxk_view_overlaps_itself(view), "%s overlaps itself: shape %s, strides %s",
+                name.text, vxk_format_shape(view).text, vxk_format_list(view->strides, view->rank).text);
+    return VXK_OK;
+}
+
+static int by_address(const void *first, const void *second) {
+    const placement *a = first, *b = second;
+    if (a->base != b->base) return a->base < b->base ? -1 : 1;
+    return (a->begin > b->begin) - (a->begin < b->begin);
+}
+
+static vxk_status check_overlap(const call *c) {
+    const placement *end = c->placements + c->placement_count;
+    for (const placement *a = c->placements; a < end; a++) {
+        for (const placement *b = a + 1; b < end && b->base == a->base && b->begin < a->end; b++) {
+            if (!a->written && !b->written) continue;
+            VXK_REQUIRE(!vxk_views_overlap(a->view, b->view, (int64_t)(b->begin - a->begin)),
+                        "%s overlaps %s", role_of(c, (a->written ? a : b)->view).text,
+                        role_of(c, (a->written ? b : a)->view).text);
+        }
+    }
+    return VXK_OK;
+}
+
+static vxk_status lend_host_memory(call *c) {
+    const placement *end = c->placements + c->placement_count;
+    for (const placement *first = c->placements, *p = first; first < end && !first->base; first = p) {
+        loan *l = &c->loans[c->loan_count];
+        *l = (loan){.memory = (char *)first->view->data + vxk_view_extent(first->view).begin};
+        uint64_t reach = first->end, written_bytes = 0;
+        bool is_read = false;
+        for (; p < end && !p->base && p->begin < reach; p++) {
+            if (p->end > reach) reach = p->end;
+            if (p->written) written_bytes += vxk_element_count(p->view) * vxk_dtype_size(p->view->dtype);
+            is_read |= !p->written;
+            p->view->offset += (char *)p->view->data - l->memory;
+            p->view->data = NULL;
+            p->view->buffer = &l->buffer;
+        }
+        l->written = written_bytes > 0;
+        l->buffer =
+            (vxk_buffer){.device = c->device, .size = (size_t)(reach - first->begin), .borrowed = true};
+        // The gaps of a strided output come back with it, so they have to go along.
+        VXK_TRY(
+            c->device->backend->allocate(&l->buffer, l->memory, is_read || written_bytes < l->buffer.size));
+        c->loan_count++;
+    }
+    return VXK_OK;
+}
+
+static vxk_status return_host_memory(const call *c, vxk_status status) {
+    if (c->loan_count == 0) return status;
+    const vxk_backend *backend = c->device->backend;
+    for (loan *l = c->loans; l < c->loans + c->loan_count && status == VXK_OK; l++)
+        if (l->written) status = backend->read(&l->buffer, 0, l->buffer.size, l->memory);
+    // Even after a failure: queued work must not outlive the caller's memory.
+    vxk_status finished = backend->finish(c->device);
+    for (size_t i = 0; i < c->loan_count; i++) backend->release(&c->loans[i].buffer);
+    return status == VXK_OK ? finished : status;
+}
+
+static vxk_status run(call *c, vxk_call_body body, const void *context, const vxk_tensor *inputs,
+                      const vxk_tensor *outputs) {
+    for (size_t i = 0; i < c->count; i++)
+        VXK_TRY(place(c, i < c->input_count ? &inputs[i] : &outputs[i - c->input_count], i));
+    if (c->placement_count == 0 || !c->placements[c->placement_count - 1].written) return VXK_OK;
+    qsort(c->placements, c->placement_count, sizeof(placement), by_address);
+    VXK_TRY(check_overlap(c));
+
+    VXK_TRY(vxk_device_enter(c->device));
+    vxk_status status = lend_host_memory(c);
+    if (status == VXK_OK) status = body(c->device, context, c->views, c->views + c->input_count);
+    status = return_host_memory(c, status);
+    vxk_device_leave(c->device);
+    return status;
+}
+
+vxk_status vxk_call(vxk_device *device, vxk_call_body body, const void *context, const vxk_tensor *inputs,
+                    size_t input_count, const vxk_tensor *outputs, size_t output_count) {
+    VXK_TRY(vxk_device_check(device));
+    enum { FEW = 4 };
+    vxk_tensor views[FEW];
+    placement placements[FEW];
+    loan loans[FEW];
+    call c = {device, input_count, input_count + output_count, 0, 0, views, placements, loans};
+    if (c.count <= FEW) return run(&c, body, context, inputs, outputs);
+
+    c.views = vxk_calloc((int64_t)c.count, sizeof *c.views);
+    c.placements = vxk_calloc((int64_t)c.count, sizeof *c.placements);
+    c.loans = vxk_calloc((int64_t)c.count, sizeof *c.loans);
+    vxk_status status =
+        c.views && c.placements && c.loans ? run(&c, body, context, inputs, outputs) : VXK_ERROR_MEMORY;
+    free(c.views);
+    free(c.placements);
+    free(c.loans);
+    return status;
+}
