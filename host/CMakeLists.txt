@@ -1,4 +1,4 @@
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c tensor/*.c device/*.c ops/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c tensor/*.c device/*.c ops/*.c trial/*.c)
 
 add_library(voxkern_objects OBJECT ${core_sources})
 target_include_directories(voxkern_objects PUBLIC . ../include ../kernels)
@@ -15,4 +15,13 @@ foreach(library voxkern voxkern_static)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
   target_link_libraries(${library} PRIVATE ${PTHREADPOOL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+endforeach()
+
+if(VOXKERN_BUILD_TOOLS)
+  set(parts io cli)
+endif()
+foreach(part IN LISTS parts ITEMS python)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
 endforeach()

@@ -1,0 +1,51 @@
+# Every test_*.c here is a cmocka program; support/harness.h shows one. Every folder with a CMakeLists.txt adds
+# tests of its own through the two functions below.
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+cmake_path(SET SHARED_DIR NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
+set(TEST_CACHE_DIR ${PROJECT_BINARY_DIR}/test-cache)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../include ../host ../kernels)
+target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(test_support PUBLIC SHARED_DIR="${SHARED_DIR}" BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m)
+
+# add_voxkern_test(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...] [LABELS ...])
+# The command keeps compiled programs inside the build folder, and exits with 77 to report a skip.
+function(add_voxkern_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  list(PREPEND test_ENVIRONMENT VOXKERN_CACHE_DIR=${TEST_CACHE_DIR}/voxkern POCL_CACHE_DIR=${TEST_CACHE_DIR}/pocl)
+  set_tests_properties(${name} PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT "${test_ENVIRONMENT}" LABELS "${test_LABELS}")
+endfunction()
+
+# add_c_test(NAME [SOURCES ...] [LIBRARIES ...] [ENVIRONMENT ...] [LABELS ...])
+# Builds the program test_NAME from test_NAME.c. LIBRARIES take the place of the static core library.
+function(add_c_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;ENVIRONMENT;LABELS")
+  if(NOT test_LIBRARIES)
+    set(test_LIBRARIES voxkern_static)
+  endif()
+  add_executable(test_${name} test_${name}.c ${test_SOURCES})
+  target_link_libraries(test_${name} PRIVATE test_support ${test_LIBRARIES})
+  add_voxkern_test(${name} COMMAND test_${name} ENVIRONMENT ${test_ENVIRONMENT} LABELS ${test_LABELS})
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(program IN LISTS programs)
+  string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name ${program})
+  add_c_test(${name} LABELS core)
+endforeach()
+
+# These need the tools, or run programs of this machine.
+if(VOXKERN_BUILD_TOOLS)
+  file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(folder IN LISTS folders)
+    cmake_path(GET folder PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endif()

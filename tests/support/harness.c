@@ -1,0 +1,117 @@
+#include "support/harness.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_SKIPPED = 77, MAX_DEVICES = 8 };
+
+static struct {
+    char name[32];
+    vxk_device *device;
+} devices[MAX_DEVICES];
+static size_t skipped;
+static test_path scratch_root;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
+    (void)status, (void)kind, (void)position;
+    return remove(path);
+}
+
+int run_test_table(const char *title, const struct CMUnitTest *tests, size_t count) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    cmocka_set_test_filter(getenv("TEST_FILTER"));
+    int failed = _cmocka_run_group_tests(title, tests, count, NULL, NULL);
+    for (int i = 0; i < MAX_DEVICES; i++) vxk_device_destroy(devices[i].device);
+    memset(devices, 0, sizeof devices);
+    if (scratch_root.text[0]) nftw(scratch_root.text, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    scratch_root.text[0] = '\0';
+    if (failed) return EXIT_FAILURE;
+    return skipped == count ? EXIT_SKIPPED : EXIT_SUCCESS;
+}
+
+const char *device_name_of(void **state) {
+    const char *name = *state, *wanted = getenv("TEST_DEVICES");
+    if (wanted && !strstr(wanted, name)) skip_test("TEST_DEVICES leaves out %s", name);
+    return name;
+}
+
+vxk_device *device_of(void **state) { return named_device(device_name_of(state)); }
+
+vxk_device *named_device(const char *name) {
+    for (int i = 0; i < MAX_DEVICES; i++) {
+        if (!devices[i].device) {
+            assert_ok(vxk_device_open(&(vxk_device_params){.name = name}, &devices[i].device));
+            snprintf(devices[i].name, sizeof devices[i].name, "%s", name);
+        }
+        if (strcmp(devices[i].name, name) == 0) return devices[i].device;
+    }
+    fail_test("more than %d devices are open", MAX_DEVICES);
+}
+
+void skip_test(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    skipped++;
+    skip();
+    abort();
+}
+
+void fail_at(const char *file, int line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    _fail(file, line);
+    abort();
+}
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+    if (!strstr(text, part)) fail_at(file, line, "\"%s\" is not in \"%s\"", part, text);
+}
+
+void check_status(vxk_status status, vxk_status expected, const char *text, const char *file, int line) {
+    if (status != expected)
+        fail_at(file, line, "status %d, expected %d: %s", status, expected, status ? vxk_last_error() : text);
+    check_contains(vxk_last_error(), text, file, line);
+}
+
+test_path shared_path(const char *relative) {
+    test_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", SHARED_DIR, relative);
+    if (access(path.text, R_OK) != 0) skip_test("%s is not there", path.text);
+    return path;
+}
+
+test_path scratch_folder(void) {
+    if (!scratch_root.text[0]) {
+        scratch_root = (test_path){BUILD_DIR "/scratch-XXXXXX"};
+        assert_non_null(mkdtemp(scratch_root.text));
+    }
+    test_path folder;
+    snprintf(folder.text, sizeof folder.text, "%.1000s/XXXXXX", scratch_root.text);
+    assert_non_null(mkdtemp(folder.text));
+    return folder;
+}
+
+int64_t setting_or(const char *variable, int64_t fallback) {
+    const char *text = getenv(variable);
+    if (!text || !*text) return fallback;
+    char *end = NULL;
+    int64_t value = strtoll(text, &end, 10);
+    if (*end) fail_test("%s is '%s', not a number", variable, text);
+    return value;
+}
+
+void collect_log(void *log, vxk_log_level level, const char *message) {
+    static const char *const levels[] = {"warning", "info", "debug"};
+    char *text = ((test_log *)log)->text;
+    size_t used = strlen(text);
+    snprintf(text + used, sizeof(test_log) - used, "%s: %s\n", levels[level], message);
+}
