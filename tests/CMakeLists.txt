@@ -11,6 +11,8 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../include ../host ../kernels)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(test_support PUBLIC SHARED_DIR="${SHARED_DIR}" BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+# Seeded data has to be the same on every CPU.
+target_compile_options(test_support PRIVATE -ffp-contract=off)
 target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m)
 
 # add_voxkern_test(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...] [LABELS ...])

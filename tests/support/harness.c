@@ -73,7 +73,7 @@ void fail_at(const char *file, int line, const char *format, ...) {
 }
 
 void check_contains(const char *text, const char *part, const char *file, int line) {
-    if (!strstr(text, part)) fail_at(file, line, "\"%s\" is not in \"%s\"", part, text);
+    if (*part && !strstr(text, part)) fail_at(file, line, "\"%s\" is not in \"%s\"", part, text);
 }
 
 void check_status(vxk_status status, vxk_status expected, const char *text, const char *file, int line) {
