@@ -189,11 +189,6 @@ test_tensor run_case(vxk_device *device, conv_case *c, const char *algorithm) {
     return y;
 }
 
-void check_result(conv_case *c, const char *algorithm, const vxk_tensor *result) {
-    const char *difference = compare_results(result, expected_result(c));
-    if (difference) fail_case(c, algorithm, difference);
-}
-
 bool row_is_wanted(const char *row) {
     const char *wanted = getenv("TEST_ROWS");
     if (!wanted) return true;
@@ -234,8 +229,42 @@ algorithm_list check_every_row(vxk_device *device, conv_case *c) {
     algorithm_list chosen = choose_algorithms(device, c);
     for (int i = 0; i < chosen.count; i++) {
         test_tensor y = run_case(device, c, chosen.items[i].algorithm);
-        check_result(c, chosen.items[i].algorithm, &y.view);
+        const char *difference = compare_results(&y.view, expected_result(c));
+        if (difference) fail_case(c, chosen.items[i].algorithm, difference);
         free_tensor(&y);
     }
     return chosen;
+}
+
+void verify_every_row(vxk_device *device, conv_problem problem, case_filler fill, result_verifier verify) {
+    for (vxk_layout layout = VXK_NDHWC; layout <= VXK_NCDHW; layout++) {
+        problem.params.layout = layout;
+        conv_case *c = make_case(problem, 1);
+        if (fill) fill(c);
+        vxk_tensor expected = as_ncdhw(c, expected_result(c));
+        snprintf(c->name, sizeof c->name, "the reference");
+        verify(c, &expected);
+        algorithm_list chosen = choose_algorithms(device, c);
+        assert_true(chosen.count > 0 || getenv("TEST_ROWS"));
+        for (int i = 0; i < chosen.count; i++) {
+            snprintf(c->name, sizeof c->name, "%s in layout %d", chosen.items[i].algorithm, layout);
+            test_tensor y = run_case(device, c, chosen.items[i].algorithm);
+            vxk_tensor result = as_ncdhw(c, &y.view);
+            verify(c, &result);
+            free_tensor(&y);
+        }
+        free_case(c);
+    }
+}
+
+void verify_like_reference(conv_case *c, const vxk_tensor *y) {
+    vxk_tensor expected = as_ncdhw(c, expected_result(c));
+    const char *difference = compare_results(y, &expected);
+    if (difference) fail_test("%s: %s", c->name, difference);
+}
+
+void verify_element(const conv_case *c, const vxk_tensor *y, int64_t index, double expected) {
+    if (get_element(y, index) != expected)
+        fail_test("%s: element %" PRId64 " is %.9g, expected %.9g", c->name, index, get_element(y, index),
+                  expected);
 }

@@ -20,6 +20,21 @@ typedef struct conv_problem {
     bool in_buffers;   // the input and the output
 } conv_problem;
 
+// A 3x3x3 filter that keeps the volume's size.
+static inline conv_problem padded_cube(vxk_dtype dtype, int64_t cin, int64_t cout, int64_t d, int64_t h,
+                                       int64_t w) {
+    return (conv_problem){.dtype = dtype,
+                          .batch = 1,
+                          .cin = cin,
+                          .cout = cout,
+                          .in = {d, h, w},
+                          .kernel = {3, 3, 3},
+                          .params = {.pad_before = {1, 1, 1}, .pad_after = {1, 1, 1}}};
+}
+
+// An unpadded filter.
+#define CONV_PROBLEM(type, ...) ((conv_problem){.dtype = (type), .batch = 1, __VA_ARGS__})
+
 typedef struct conv_case {
     conv_problem problem;
     vxk_conv3d_params params;
@@ -28,7 +43,7 @@ typedef struct conv_case {
     float *w_scales;
     test_tensor expected;
     test_random random;
-    char name[64]; // for messages
+    char name[192]; // for messages
 } conv_case;
 
 // Seeded data that is the same in every layout. A test may change it before the first run.
@@ -45,9 +60,6 @@ const vxk_tensor *expected_result(conv_case *c);
 // workspace. Fails if it writes outside the output. The caller frees the result.
 test_tensor run_case(vxk_device *device, conv_case *c, const char *algorithm);
 
-// Fails unless `result` matches expected_result().
-void check_result(conv_case *c, const char *algorithm, const vxk_tensor *result);
-
 typedef struct algorithm_list {
     int count;
     vxk_conv3d_candidate items[256];
@@ -58,6 +70,19 @@ algorithm_list choose_algorithms(vxk_device *device, conv_case *c);
 
 // Checks each of choose_algorithms() against the reference, and returns them.
 algorithm_list check_every_row(vxk_device *device, conv_case *c);
+
+// Runs the case, in both layouts, on the reference and through every row. `fill` changes its data and may be
+// NULL. `verify` gets each result as NCDHW.
+typedef void (*case_filler)(conv_case *c);
+typedef void (*result_verifier)(conv_case *c, const vxk_tensor *y);
+void verify_every_row(vxk_device *device, conv_problem problem, case_filler fill, result_verifier verify);
+void verify_like_reference(conv_case *c, const vxk_tensor *y);
+void verify_element(const conv_case *c, const vxk_tensor *y, int64_t index, double expected);
+
+// The index of an element of a rank-5 tensor in its first batch entry.
+static inline int64_t index_of(const vxk_tensor *t, int64_t channel, int64_t d, int64_t h, int64_t w) {
+    return ((channel * t->shape[2] + d) * t->shape[3] + h) * t->shape[4] + w;
+}
 
 bool row_is_wanted(const char *row);
 
