@@ -1,0 +1,121 @@
+"""NumPy arrays as the C library sees them.
+
+An element of a type that C does not know is a row of words: unsigned integers of up to 8 bytes.
+"""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _structs as structs
+from ._arguments import wrong
+from ._library import Error
+
+Array: TypeAlias = NDArray[Any]
+DType: TypeAlias = np.dtype[Any]
+Shape: TypeAlias = tuple[int, ...]
+
+_CODES = {np.dtype(name): code for code, name in enumerate(structs.DTYPES)}
+
+
+def word_size(dtype: DType) -> int:
+    return math.gcd(dtype.itemsize, 8)
+
+
+def has_c_type(dtype: DType) -> bool:
+    return dtype in _CODES
+
+
+def native_dtype(value: DTypeLike, role: str) -> DType:
+    try:
+        dtype = np.dtype(value)
+    except (TypeError, ValueError):
+        raise wrong(f"the type of {role}", value, "a NumPy type") from None
+    if dtype.hasobject or dtype.subdtype or not dtype.itemsize:
+        raise Error(f"{role} has type {dtype}, whose elements are not plain values")
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def allocate(shape: Shape, dtype: DType) -> Array:
+    try:
+        return np.empty(shape, dtype)
+    except (MemoryError, ValueError):
+        raise Error(f"out of host memory for {dtype} {list(shape)}", "memory") from None
+
+
+def is_usable(array: Array) -> bool:
+    """Whether C can address the array where it lies."""
+    word = word_size(array.dtype)
+    return array.dtype.isnative and math.gcd(word, array.ctypes.data, *array.strides) == word
+
+
+def is_literal(value: object) -> bool:
+    """Whether `value` is a Python number or list, which has no element type of its own."""
+    return type(value) in (list, tuple, bool, int, float)
+
+
+def _convert(array: Array, dtype: DType, role: str) -> Array:
+    if array.dtype.kind in "biuf" or np.can_cast(array.dtype, dtype):
+        with np.errstate(all="ignore"), contextlib.suppress(TypeError, ValueError):
+            converted = array.astype(dtype)
+            if dtype.kind in "fc" or np.array_equal(converted, array):
+                return converted
+    raise Error(f"{role} has values that are not {dtype}")
+
+
+def as_array(value: object, role: str, list_dtype: DType | None = None) -> Array:
+    """Copies only what C cannot address. A Python number or list takes `list_dtype`."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise Error(f"{role} is not an array: {error}") from None
+    if array.ndim > structs.MAX_RANK:
+        raise Error(f"{role} has rank {array.ndim}, outside 0 to {structs.MAX_RANK}")
+    if list_dtype is not None and is_literal(value):
+        return _convert(array, list_dtype, role)
+    dtype = native_dtype(array.dtype, role)
+    if is_usable(array):
+        return array
+    usable = allocate(array.shape, dtype)
+    usable[...] = array
+    return usable
+
+
+def describe_dense(shape: Shape, dtype: DType) -> structs.Tensor:
+    """The first word of each element of a dense tensor, without its memory."""
+    code = _CODES.get(dtype)
+    if code is not None:
+        return structs.Tensor(code, len(shape), shape)
+    word = word_size(dtype)
+    strides = tuple(math.prod(shape[axis + 1 :]) * dtype.itemsize // word for axis in range(len(shape)))
+    return structs.Tensor(_CODES[np.dtype(f"u{word}")], len(shape), shape, strides)
+
+
+def describe(array: Array) -> structs.Tensor:
+    """The first word of each element of a usable array, which the caller must keep alive."""
+    description = describe_dense(array.shape, array.dtype)
+    word = word_size(array.dtype)
+    description.strides = tuple([stride // word for stride in array.strides])
+    description.literal_strides = True
+    description.data = array.ctypes.data
+    return description
+
+
+def shape_of(description: structs.Tensor) -> Shape:
+    return tuple(description.shape[: description.rank])
+
+
+def each_word(dtype: DType, *groups: Sequence[structs.Tensor]) -> Iterator[list[Any]]:
+    """Each group as a C array, once for every word of an element."""
+    batches = [(structs.Tensor * len(group))(*group) for group in groups]
+    yield batches
+    word = word_size(dtype)
+    for offset in range(word, dtype.itemsize, word):
+        for description in itertools.chain(*batches):
+            description.offset = offset
+        yield batches

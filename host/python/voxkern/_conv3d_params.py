@@ -1,0 +1,133 @@
+"""conv3d's arguments as the C library's parameter struct."""
+
+from collections.abc import Sequence
+from ctypes import c_float, pointer
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments as arguments
+from . import _arrays as arrays
+from . import _structs as structs
+from ._arrays import Array, DType
+from ._library import Error
+
+Triple: TypeAlias = int | Sequence[int]
+Padding: TypeAlias = int | str | Sequence[int | Sequence[int]]
+Activation: TypeAlias = str | tuple[str, float] | tuple[str, float, float] | None
+
+FLOAT32 = np.dtype(np.float32)
+_SHORT_ACTIVATIONS = {"relu6": ("clamp", 0, 6), "leaky_relu": ("leaky_relu", 0.01)}
+_ACTIVATION_FIELDS = {"none": (), "relu": (), "clamp": ("min", "max"), "leaky_relu": ("slope",)}
+
+
+@dataclass(frozen=True)
+class Quant:
+    """The (scale, zero) of 8-bit input, weights and output: real = scale * (stored - zero).
+
+    The weights may have a scale for each output channel. `rounding` is "fixed_point" (Arm Compute Library's
+    rule) or "nearest_even" (ONNX Runtime's).
+    """
+
+    x: tuple[float, int]
+    w: tuple[ArrayLike, int]
+    y: tuple[float, int]
+    rounding: str = "fixed_point"
+
+
+def _quantization(quant: Quant) -> structs.Quantization:
+    if not isinstance(quant, Quant):
+        raise arguments.wrong("quant", quant, "a Quant")
+    result = structs.Quantization(rounding=arguments.enum(quant.rounding, "rounding", structs.ROUNDINGS))
+    for role in "xwy":
+        scale, zero = arguments.items(getattr(quant, role), f"quant.{role}", 2, "a pair (scale, zero)")
+        setattr(result, f"{role}_zero", arguments.integer(zero, f"the zero point of quant.{role}", bits=32))
+        given = scale if role == "w" and arguments.is_sequence(scale) else [scale]
+        scales = [arguments.real(entry, f"the scale of quant.{role}") for entry in given]
+        if len(scales) == 1:
+            setattr(result, f"{role}_scale", scales[0])
+        else:
+            result.w_scales, result.w_scale_count = (c_float * len(scales))(*scales), len(scales)
+    return result
+
+
+def _activation(value: Any) -> structs.Activation:
+    if value is None:
+        return structs.Activation()
+    parts = _SHORT_ACTIVATIONS.get(value, (value,)) if isinstance(value, str) else value
+    match parts:
+        case (str(name), *numbers) if name in _ACTIVATION_FIELDS:
+            fields = _ACTIVATION_FIELDS[name]
+            if len(numbers) == len(fields):
+                values = {f: arguments.real(n, f"{name}'s {f}") for f, n in zip(fields, numbers, strict=True)}
+                return structs.Activation(structs.ACTIVATIONS.index(name), **values)
+    forms = "'relu', 'relu6', 'leaky_relu', ('leaky_relu', slope) or ('clamp', min, max)"
+    raise arguments.wrong("activation", value, forms)
+
+
+def _set_padding(params: structs.Conv3dParams, padding: Padding) -> None:
+    if isinstance(padding, str):
+        params.padding = arguments.enum(padding, "padding", structs.PADDINGS)
+        return
+    for axis, entry in enumerate(arguments.per_axis(padding, "padding")):
+        pair = entry if arguments.is_sequence(entry) else (entry, entry)
+        before, after = arguments.items(pair, "an axis's padding", 2, "an integer or a pair (before, after)")
+        params.pad_before[axis] = arguments.integer(before, "padding")
+        params.pad_after[axis] = arguments.integer(after, "padding")
+
+
+def make_settings(
+    stride: Triple,
+    dilation: Triple,
+    padding: Padding,
+    groups: int,
+    activation: Activation,
+    layout: str,
+    weights_layout: str,
+    quant: Quant | None,
+    ceil_mode: bool,
+    algorithm: str | None,
+) -> structs.Conv3dParams:
+    """All parameters but the weights and the bias."""
+    params = structs.Conv3dParams(
+        layout=arguments.enum(layout, "layout", structs.LAYOUTS),
+        weights_layout=arguments.enum(weights_layout, "weights_layout", structs.WEIGHTS_LAYOUTS),
+        stride=arguments.positive_triple(stride, "stride"),
+        dilation=arguments.positive_triple(dilation, "dilation"),
+        ceil_mode=arguments.flag(ceil_mode, "ceil_mode"),
+        groups=arguments.integer(groups, "groups", least=1),
+        activation=_activation(activation),
+        algorithm=arguments.string(algorithm, "algorithm"),
+    )
+    _set_padding(params, padding)
+    if quant is not None:
+        params.quantization = pointer(_quantization(quant))
+    return params
+
+
+def check_type(dtype: DType, role: str) -> None:
+    """C would see other types as words, and could take those for 8-bit numbers."""
+    if not arrays.has_c_type(dtype):
+        raise Error(f"conv3d: the type of the {role} is {dtype}; use float32, float16, uint8 or int8")
+
+
+def _attach(params: structs.Conv3dParams, field: str, array: Array) -> None:
+    check_type(array.dtype, field)
+    description = arrays.describe(array)
+    description.owner = array  # the struct keeps the description alive, and so the array
+    setattr(params, field, pointer(description))
+
+
+def set_filter(params: structs.Conv3dParams, weights: Array, bias: Array | None) -> None:
+    _attach(params, "weights", weights)
+    if bias is not None:
+        _attach(params, "bias", bias)
+
+
+def as_filter(w: object, bias: object, dtype: DType, quantized: bool) -> tuple[Array, Array | None]:
+    """Lists take the types that go with input of type `dtype`."""
+    weights = arrays.as_array(w, "weights", dtype)
+    bias_dtype = np.dtype(np.int32) if quantized else FLOAT32
+    return weights, None if bias is None else arrays.as_array(bias, "bias", bias_dtype)

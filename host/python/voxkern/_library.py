@@ -1,0 +1,106 @@
+"""libvoxkern through ctypes, which releases the GIL during every call."""
+
+from collections.abc import Callable
+from ctypes import CDLL, POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any, ClassVar
+
+from . import _structs as structs
+
+_library = CDLL(str(Path(__file__).with_name("libvoxkern.so.0")))
+
+
+class Error(Exception):
+    """A bad argument or file, or a device failure.
+
+    `status` is the kind: "argument", "unsupported", "memory", "no_device", "build", "device" or "file".
+    """
+
+    def __init__(self, message: str, status: str = "argument") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def text(raw: bytes) -> str:
+    # A driver's strings have no stated encoding, and a message may be cut inside a character.
+    return raw.decode(errors="replace")
+
+
+def _function(name: str, result: Any, *parameters: Any) -> Any:
+    function = _library[f"vxk_{name}"]
+    function.restype, function.argtypes = result, parameters
+    return function
+
+
+_version = _function("version", c_char_p)
+_last_error = _function("last_error", c_char_p)
+
+
+def version() -> str:
+    return text(_version())
+
+
+def _fallible(name: str, *parameters: Any) -> Callable[..., None]:
+    function = _function(name, c_int, *parameters)
+
+    def call(*arguments: Any) -> None:
+        if status := function(*arguments):
+            raise Error(text(_last_error()), structs.STATUSES[status])
+
+    return call
+
+
+class _Handle(c_void_p):
+    """Owns a C object. A call in progress holds a reference, so no other thread can free it meanwhile."""
+
+    # On the class, which outlives the module's globals at interpreter exit.
+    _destroy: ClassVar[Any]
+
+    def __del__(self) -> None:
+        self._destroy(self)
+
+
+class DeviceHandle(_Handle):
+    _destroy = _function("device_destroy", None, c_void_p)
+
+
+class BufferHandle(_Handle):
+    _destroy = _function("buffer_destroy", None, c_void_p)
+
+
+class Conv3dHandle(_Handle):
+    _destroy = _function("conv3d_destroy", None, c_void_p)
+
+
+_TENSOR = POINTER(structs.Tensor)
+_SIZE = POINTER(c_size_t)
+_CONV3D = POINTER(structs.Conv3dParams)
+
+device_list = _fallible("device_list", POINTER(structs.DeviceInfo), c_size_t, _SIZE)
+device_open = _fallible("device_open", POINTER(structs.DeviceParams), POINTER(DeviceHandle))
+device_get_info = _function("device_get_info", POINTER(structs.DeviceInfo), DeviceHandle)
+device_finish = _fallible("device_finish", DeviceHandle)
+
+buffer_create = _fallible("buffer_create", DeviceHandle, c_size_t, POINTER(BufferHandle))
+buffer_write = _fallible("buffer_write", BufferHandle, c_size_t, c_size_t, c_void_p)
+buffer_read = _fallible("buffer_read", BufferHandle, c_size_t, c_size_t, c_void_p)
+
+conv3d_output = _fallible("conv3d_output", _CONV3D, _TENSOR, _TENSOR)
+conv3d = _fallible("conv3d", DeviceHandle, _CONV3D, _TENSOR, _TENSOR)
+conv3d_create = _fallible("conv3d_create", DeviceHandle, _CONV3D, _TENSOR, POINTER(Conv3dHandle))
+conv3d_run = _fallible("conv3d_run", Conv3dHandle, _TENSOR, _TENSOR)
+conv3d_get_info = _function("conv3d_get_info", POINTER(structs.Conv3dInfo), Conv3dHandle)
+
+_UPSAMPLE3D = POINTER(structs.Upsample3dParams)
+_TILE = POINTER(structs.TileParams)
+
+copy = _fallible("copy", DeviceHandle, _TENSOR, _TENSOR)
+upsample3d_output = _fallible("upsample3d_output", _UPSAMPLE3D, _TENSOR, _TENSOR)
+upsample3d = _fallible("upsample3d", DeviceHandle, _UPSAMPLE3D, _TENSOR, _TENSOR)
+tile_along_axis = _fallible("tile_along_axis", _TENSOR, c_int, c_int64, _TILE)
+tile_output = _fallible("tile_output", _TILE, _TENSOR, _TENSOR)
+tile = _fallible("tile", DeviceHandle, _TILE, _TENSOR, _TENSOR)
+stack_output = _fallible("stack_output", c_int, _TENSOR, c_size_t, _TENSOR)
+stack = _fallible("stack", DeviceHandle, c_int, _TENSOR, c_size_t, _TENSOR)
+unstack_output = _fallible("unstack_output", c_int, _TENSOR, _TENSOR, _SIZE)
+unstack = _fallible("unstack", DeviceHandle, c_int, _TENSOR, _TENSOR, c_size_t)
