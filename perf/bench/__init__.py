@@ -1,0 +1,1 @@
+"""Times voxkern beside its peers. perf/compare runs it."""

@@ -1,0 +1,84 @@
+"""Times voxkern and its peers in turn on the same cores, checks their outputs, and prints the ratios."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import voxkern as vk
+
+from . import cases, report, turns
+from .suites import Suites
+
+SUITES = ("f32", "u8", "f16", "ncdhw", "copies", "latency", "interfaces")
+FULL, QUICK = turns.Pace(rounds=7, seconds=0.15), turns.Pace(rounds=3, seconds=0.03)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="perf/compare", description=__doc__)
+    add = parser.add_argument
+    add("--device", nargs="+", default=["opencl", "host"], help="default: opencl host")
+    add("--suite", nargs="+", default=["f32"], choices=(*SUITES, "all"), help="default: f32")
+    add(
+        "--layers", type=Path, default=cases.NETWORK_LAYERS, help="default: ../shared/bench/conv3d-layers.tsv"
+    )
+    add("--only", type=re.compile, default="", metavar="REGEX", help="problems whose name or class matches")
+    add("--algorithm", help="force our conv3d algorithm")
+    add("--avx2", action="store_true", help="limit both sides to AVX2")
+    add("--all-peers", action="store_true", help="add PyTorch, ONNX Runtime, ncnn and MNN to the f32 suite")
+    add("--quick", action="store_true", help="fewer and shorter rounds")
+    add("--json", type=Path, metavar="FILE", help="write all results")
+    arguments = parser.parse_args()
+    if "all" in arguments.suite:
+        arguments.suite = SUITES
+    if set(arguments.suite) - {"copies", "latency"} and not arguments.layers.is_file():
+        parser.error(f"there is no {arguments.layers}; try --layers {os.path.relpath(cases.SECOND_LAYERS)}")
+    return arguments
+
+
+def describe_setting(arguments: argparse.Namespace) -> dict[str, str]:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    setting = {
+        "command": " ".join(["perf/compare", *sys.argv[1:]]),
+        "CPU": f"{model[1] if model else os.uname().machine}, {len(os.sched_getaffinity(0))} cores",
+    }
+    for name in arguments.device:
+        info = vk.Device(name, cpu="avx2" if arguments.avx2 else None).info
+        setting[name] = f"{info.description}; {info.driver}"
+    return setting | {
+        key: value for key, value in os.environ.items() if key.startswith(("VOXKERN_", "POCL_"))
+    }
+
+
+def run_suite(suite: str, arguments: argparse.Namespace) -> list[report.Table]:
+    listed: Sequence[cases.Case] = (
+        cases.read_copies() if suite == "copies" else cases.read_layers(arguments.layers)
+    )
+    chosen = [case for case in listed if any(map(arguments.only.search, (case.name, case.kind)))]
+    untuned = arguments.layers.name != cases.NETWORK_LAYERS.name
+    matches_for = getattr(Suites(arguments.avx2, untuned, arguments.all_peers, arguments.algorithm), suite)
+    matches = [match for device in arguments.device for match in matches_for(device)]
+    return turns.compare(suite, matches, chosen, QUICK if arguments.quick else FULL) if chosen else []
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    setting = describe_setting(arguments)
+    print("\n".join(f"{key}: {value}" for key, value in setting.items()), flush=True)
+    tables: list[report.Table] = []
+    for suite in arguments.suite:
+        for table in run_suite(suite, arguments):
+            tables.append(table)
+            print(f"\n{table.text()}", flush=True)
+    if arguments.json:
+        report.write_json(arguments.json, setting, tables)
+    return int(any(table.failed for table in tables))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (vk.Error, turns.SideError) as error:
+        sys.exit(f"perf/compare: {error}")

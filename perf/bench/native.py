@@ -1,0 +1,21 @@
+"""Compiles the benchmark's C files."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from .cases import PERF
+
+BUILD = Path(os.environ.get("BUILD_DIR", PERF.parent / "build")).absolute()
+
+
+def compile_c(source: Path, *options: str, dependency: Path | None = None) -> Path:
+    """`dependency` is a shared library to link. A file is compiled again when either has changed."""
+    product = BUILD / "perf" / source.stem
+    inputs = [source] if dependency is None else [source, dependency]
+    if not product.exists() or product.stat().st_mtime < max(path.stat().st_ctime for path in inputs):
+        product.parent.mkdir(exist_ok=True)
+        search = [f"-Wl,-rpath,{library.parent}" for library in inputs[1:]]
+        flags = ["-O2", "-Wall", "-Wextra", "-Wl,--allow-shlib-undefined", *search, *options]
+        subprocess.run([os.environ.get("CC", "cc"), *inputs, *flags, "-o", product], check=True)
+    return product

@@ -1,0 +1,112 @@
+"""Results, as text and as JSON."""
+
+import json
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Target:
+    means: dict[str, float] = field(default_factory=dict)  # the least geometric mean of each class
+    floor: float | None = None  # the least ratio of any row
+
+
+@dataclass
+class Row:
+    name: str
+    kind: str
+    seconds: float | None = None
+    baseline_seconds: float | None = None
+    ratio: float | None = None  # our speed as a multiple of the baseline's; None if a side did not run
+    error: float | None = None  # how far the outputs differ
+    detail: str = ""
+    failed: bool = False  # we did not run, or the outputs differ too much
+
+
+def _verdict(value: float, target: float | None) -> str:
+    return "" if target is None else f"  target {target:g}: {'met' if value >= target else 'MISSED'}"
+
+
+@dataclass
+class Table:
+    """Our speed beside a baseline's, over a list of problems."""
+
+    suite: str
+    subject: str
+    baseline: str
+    baseline_version: str = ""
+    target: Target = field(default_factory=Target)
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.suite}: {self.subject} / {self.baseline}"
+
+    @property
+    def failed(self) -> bool:
+        return any(row.failed for row in self.rows)
+
+    def means(self) -> dict[str, float]:
+        ratios: dict[str, list[float]] = {}
+        for row in self.rows:
+            if row.ratio:
+                ratios.setdefault(row.kind, []).append(row.ratio)
+        return {kind: statistics.geometric_mean(values) for kind, values in ratios.items()}
+
+    def summary(self) -> list[str]:
+        lines = [
+            f"{mean:7.2f}  geometric mean of {kind}{_verdict(mean, self.target.means.get(kind))}"
+            for kind, mean in self.means().items()
+        ]
+        if ranked := sorted((row.ratio, row.name) for row in self.rows if row.ratio):
+            lines.append(
+                f"{ranked[0][0]:7.2f}  worst, {ranked[0][1]}{_verdict(ranked[0][0], self.target.floor)}"
+            )
+        if left_out := len(self.rows) - len(ranked):
+            lines.append(f"{'':7}  {left_out} of {len(self.rows)} did not run")
+        if failures := [row.name for row in self.rows if row.failed]:
+            lines.append(f" FAILED  {', '.join(failures)}")
+        return lines
+
+    def text(self) -> str:
+        """Worst first."""
+        width = max((len(row.name) for row in self.rows), default=0)
+        lines = [
+            f"{self.title} {self.baseline_version}",
+            f"  ratio  {'name':{width}}  {'class':10}  {'ours, ms':>9}  {'base, ms':>9}  {'error':>7}",
+        ]
+        for row in sorted(self.rows, key=lambda row: row.ratio or 0):
+            times = [f"{t * 1e3:9.3f}" if t else f"{'-':>9}" for t in (row.seconds, row.baseline_seconds)]
+            ratio = f"{row.ratio:7.2f}" if row.ratio else f"{'-':>7}"
+            error = f"{'-':>7}" if row.error is None else f"{row.error:7.1g}"
+            detail = "FAILED " * row.failed + row.detail
+            lines.append("  ".join([ratio, f"{row.name:{width}}", f"{row.kind:10}", *times, error, detail]))
+        return "\n".join(line.rstrip() for line in [*lines, "", *self.summary()])
+
+
+@dataclass
+class Latency:
+    name: str
+    seconds: float
+    limit: float | None
+
+    def text(self) -> str:
+        unit, scale = ("us", 1e6) if self.seconds < 1e-3 else ("s", 1)
+        line = f"{self.seconds * scale:7.3g} {unit:2}  {self.name}"
+        if self.limit is None:
+            return line
+        verdict = "met" if self.seconds < self.limit else "MISSED"
+        return f"{line}  target {self.limit * scale:g} {unit}: {verdict}"
+
+
+def write_json(
+    path: Path, setting: dict[str, str], tables: Sequence[Table], latencies: Sequence[Latency] = ()
+) -> None:
+    results = {
+        "setting": setting,
+        "tables": [asdict(table) | {"means": table.means()} for table in tables],
+        "latencies": [asdict(latency) for latency in latencies],
+    }
+    path.write_text(json.dumps(results, indent=1) + "\n")

@@ -1,0 +1,34 @@
+"""One module for each library, with `version() -> str` and `prepare(case, **options) -> Job`."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..cases import Array
+
+TOO_LONG_TO_REPEAT = 2.0  # seconds
+THREADS = int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0))))
+
+
+@dataclass(frozen=True)
+class Job:
+    time: Callable[[float], float]  # runs for about that many seconds, and returns the least time of one run
+    output: Callable[[], Array]  # of the last run: NDHWC for conv3d, stacked on a first axis for unstack
+    detail: str = ""
+
+
+def least_time(*variants: Callable[[], object]) -> Callable[[float], float]:
+    """A `Job.time` for the fastest of several ways to do the same work."""
+
+    def measure(run: Callable[[], object], seconds: float) -> float:
+        least, runs, begun = math.inf, 0, time.perf_counter()
+        # The first run of a turn finds the threads asleep and the caches cold.
+        while time.perf_counter() - begun < (seconds if runs > 1 else TOO_LONG_TO_REPEAT):
+            start = time.perf_counter()
+            run()
+            least, runs = min(least, time.perf_counter() - start), runs + 1
+        return least
+
+    return lambda seconds: min(measure(run, seconds) for run in variants)
