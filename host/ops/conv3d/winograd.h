@@ -1,0 +1,33 @@
+// Winograd's transform of the weights, to match kernels/lib/winograd.h.
+#ifndef VXK_OPS_CONV3D_WINOGRAD_H
+#define VXK_OPS_CONV3D_WINOGRAD_H
+
+#include "lib/winograd_points.h"
+#include "ops/conv3d/filter.h"
+
+// Output channels that one call transforms.
+enum { VXK_WINOGRAD_BATCH = 16, VXK_WINOGRAD_MAX_TAPS = MAX_POINTS };
+
+typedef struct vxk_winograd {
+    int taps[3], points[3];
+    double matrix[3][MAX_POINTS][VXK_WINOGRAD_MAX_TAPS];
+} vxk_winograd;
+
+// Whether an axis with this kernel and stride can give `tile` outputs at once.
+bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile);
+
+// `tiles` are the outputs per tile on each axis. An axis with 1 is left as it is, with its taps as points,
+// and may have up to VXK_WINOGRAD_MAX_TAPS.
+vxk_winograd vxk_winograd_make(const vxk_conv3d_problem *problem, const int tiles[3]);
+
+static inline int vxk_winograd_point_count(const vxk_winograd *w) {
+    return w->points[0] * w->points[1] * w->points[2];
+}
+
+// For one input channel and the output channels of `group` from `first_output` on: zeros past the last of
+// them. `points` is [depth point][height point][width point][output channel].
+void vxk_winograd_transform(const vxk_winograd *w, const vxk_conv3d_problem *problem,
+                            const vxk_conv3d_filter *filter, int64_t group, int64_t channel,
+                            int64_t first_output, float (*points)[VXK_WINOGRAD_BATCH]);
+
+#endif

@@ -1,0 +1,49 @@
+// Winograd's transforms along one axis, in place on v[0], v[step], ... With `points` = outputs + taps - 1,
+// which is 1, 4 or 6, they give F(2,3), F(4,3) and F(2,5). Call them with constants.
+#ifndef VXK_KERNELS_WINOGRAD_H
+#define VXK_KERNELS_WINOGRAD_H
+
+#include "lib/vector.h"
+#include "lib/winograd_points.h"
+
+INLINE void to_points(vec *v, int step, int points) {
+    const float near2 = POINT_NEAR * POINT_NEAR, far2 = POINT_FAR * POINT_FAR;
+    if (points == 4) {
+        vec a = v[0], b = v[step], c = v[2 * step], d = v[3 * step];
+        v[0] = c - a;
+        v[step] = c + b;
+        v[2 * step] = c - b;
+        v[3 * step] = d - b;
+    } else if (points == 6) {
+        vec a = v[0], b = v[step], c = v[2 * step], d = v[3 * step], e = v[4 * step], f = v[5 * step];
+        vec near_even = e - far2 * c, near_odd = d - far2 * b, far_even = e - near2 * c,
+            far_odd = d - near2 * b;
+        v[0] = near_even - near2 * (c - far2 * a);
+        v[step] = near_even + POINT_NEAR * near_odd;
+        v[2 * step] = near_even - POINT_NEAR * near_odd;
+        v[3 * step] = far_even + POINT_FAR * far_odd;
+        v[4 * step] = far_even - POINT_FAR * far_odd;
+        v[5 * step] = (f - far2 * d) - near2 * near_odd;
+    }
+}
+
+INLINE void from_points(vec *v, int step, int points, int outputs) {
+    const float near2 = POINT_NEAR * POINT_NEAR, far2 = POINT_FAR * POINT_FAR;
+    if (points == 4) {
+        v[0] += v[step] + v[2 * step];
+        v[step] = v[step] - v[2 * step] + v[3 * step];
+    } else if (points == 6) {
+        vec near_even = v[step] + v[2 * step], near_odd = v[step] - v[2 * step];
+        vec far_even = v[3 * step] + v[4 * step], far_odd = v[3 * step] - v[4 * step];
+        v[0] += near_even + far_even;
+        if (outputs == 2) {
+            v[step] = POINT_NEAR * near_odd + (POINT_FAR * far_odd + v[5 * step]);
+        } else {
+            v[step] = POINT_NEAR * near_odd + POINT_FAR * far_odd;
+            v[2 * step] = near2 * near_even + far2 * far_even;
+            v[3 * step] = near2 * POINT_NEAR * near_odd + (far2 * POINT_FAR * far_odd + v[5 * step]);
+        }
+    }
+}
+
+#endif
