@@ -10,7 +10,8 @@
     X(GetPlatformIDs) X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) \
     X(CreateContext) X(RetainContext) X(ReleaseContext) \
     X(CreateCommandQueue) X(RetainCommandQueue) X(ReleaseCommandQueue) X(GetCommandQueueInfo) \
-    X(CreateBuffer) X(RetainMemObject) X(ReleaseMemObject) X(GetMemObjectInfo) X(SetMemObjectDestructorCallback) \
+    X(CreateBuffer) X(CreateImage) \
+    X(RetainMemObject) X(ReleaseMemObject) X(GetMemObjectInfo) X(SetMemObjectDestructorCallback) \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(ReleaseProgram) \
     X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(ReleaseKernel) X(SetKernelArg) X(GetKernelWorkGroupInfo) \

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "device/opencl/clblast.h"
 #include "device/opencl/opencl.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -107,8 +108,10 @@ static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
         local[i] = launch->local[i] ? launch->local[i] : 1;
         global[i] = (size_t)vxk_round_up(vxk_max((int64_t)launch->global[i], 1), (int64_t)local[i]);
     }
-    return vxk_blame(launch->kernel->name, VXK_CL(EnqueueNDRangeKernel, state_of(device)->queue, kernel, 3,
-                                                  NULL, global, local, 0, NULL, NULL));
+    vxk_opencl *cl = device->state;
+    VXK_TRY(vxk_blame(launch->kernel->name, VXK_CL(EnqueueNDRangeKernel, cl->queue, kernel, 3, NULL, global,
+                                                   local, 0, NULL, NULL)));
+    return ++cl->unflushed < cl->gpu.rates.flush_interval ? VXK_OK : vxk_gpu_flush(device);
 }
 
 static vxk_status finish(vxk_device *device) { return VXK_CL(Finish, state_of(device)->queue); }
@@ -124,8 +127,10 @@ static void close_device(vxk_device *device) {
         if (alive) vxk_cl.ReleaseProgram(program->handle);
         free(program);
     }
+    if (alive && cl->used_clblast) vxk_clblast_release_programs();
     if (alive && cl->queue) vxk_cl.ReleaseCommandQueue(cl->queue);
     if (alive && cl->context) vxk_cl.ReleaseContext(cl->context);
+    free(cl->gpu.extensions);
     free(cl);
 }
 

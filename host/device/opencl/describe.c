@@ -9,8 +9,6 @@
 
 enum { MAX_PLATFORMS = 16, MAX_TEXT = 1024 };
 
-#define QUERY(id, name, value) VXK_CL(GetDeviceInfo, id, name, sizeof(value), &(value), NULL)
-
 static const char *const family_names[] = {
     [VXK_FAMILY_CPU] = "cpu",
     [VXK_FAMILY_MALI] = "mali",
@@ -32,8 +30,8 @@ static vxk_family family_of(const vxk_device_info *info) {
 static vxk_status read_names(cl_device_id id, vxk_device_info *info) {
     char name[MAX_TEXT], version[MAX_TEXT], platform_name[MAX_TEXT];
     cl_platform_id platform = NULL;
-    VXK_TRY(QUERY(id, CL_DEVICE_NAME, name));
-    VXK_TRY(QUERY(id, CL_DRIVER_VERSION, version));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_NAME, name));
+    VXK_TRY(VXK_QUERY(id, CL_DRIVER_VERSION, version));
     VXK_TRY(VXK_CL(GetDeviceInfo, id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
     VXK_TRY(VXK_CL(GetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL));
     vxk_append(info->description, sizeof info->description, "%s", name);
@@ -44,10 +42,10 @@ static vxk_status read_names(cl_device_id id, vxk_device_info *info) {
 static vxk_status check_usable(cl_device_id id, vxk_device_info *info) {
     char version[MAX_TEXT];
     cl_bool available = 0, has_compiler = 0, little_endian = 0;
-    VXK_TRY(QUERY(id, CL_DEVICE_VERSION, version));
-    VXK_TRY(QUERY(id, CL_DEVICE_AVAILABLE, available));
-    VXK_TRY(QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler));
-    VXK_TRY(QUERY(id, CL_DEVICE_ENDIAN_LITTLE, little_endian));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_VERSION, version));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_AVAILABLE, available));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_ENDIAN_LITTLE, little_endian));
     if (strncmp(version, "OpenCL 1.2", 10) < 0)
         vxk_append(info->unusable, sizeof info->unusable, "it has %.10s, and voxkern needs 1.2", version);
     else if (!available || !has_compiler || !little_endian)
@@ -64,11 +62,11 @@ vxk_status vxk_opencl_describe(cl_device_id id, vxk_device_info *info) {
     cl_bool unified = 0;
     VXK_TRY(read_names(id, info));
     VXK_TRY(check_usable(id, info));
-    VXK_TRY(QUERY(id, CL_DEVICE_TYPE, type));
-    VXK_TRY(QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, units));
-    VXK_TRY(QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified));
-    VXK_TRY(QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory));
-    VXK_TRY(QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_allocation));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_TYPE, type));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, units));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_allocation));
     bool is_cpu = type & CL_DEVICE_TYPE_CPU && !(type & CL_DEVICE_TYPE_GPU);
     info->kind = is_cpu ? VXK_DEVICE_OPENCL_CPU : VXK_DEVICE_OPENCL_GPU;
     info->compute_units = (int)vxk_max(units, 1);
@@ -126,12 +124,14 @@ vxk_status vxk_opencl_read_traits(vxk_device *device, const vxk_device_params *p
     size_t max_items[16] = {0};
     cl_ulong local_memory = 0;
     cl_uint lanes = 0;
-    VXK_TRY(QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group));
-    VXK_TRY(QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, max_items));
-    VXK_TRY(QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, local_memory));
-    VXK_TRY(QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, max_items));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, local_memory));
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes));
     memcpy(device->max_items, max_items, sizeof device->max_items);
     device->local_memory = (size_t)local_memory;
     vxk_cpu_fit_to_driver(&device->cpu, (int)lanes);
-    return choose_family(device, vxk_setting(params->family, "VOXKERN_FAMILY"));
+    const char *family = vxk_setting(params->family, "VOXKERN_FAMILY");
+    VXK_TRY(choose_family(device, family));
+    return vxk_opencl_read_gpu(device, family != NULL);
 }

@@ -4,6 +4,9 @@
 
 #include "device/device.h"
 #include "device/opencl/api.h"
+#include "device/opencl/gpu.h"
+
+#define VXK_QUERY(id, name, value) VXK_CL(GetDeviceInfo, id, name, sizeof(value), &(value), NULL)
 
 typedef struct vxk_opencl_program {
     struct vxk_opencl_program *next;
@@ -17,6 +20,9 @@ typedef struct vxk_opencl {
     cl_context context;
     cl_command_queue queue;
     vxk_opencl_program *programs;
+    vxk_gpu gpu;
+    int unflushed; // launches
+    bool used_clblast;
 } vxk_opencl;
 
 // Fills in all of `info` but its name.
@@ -24,6 +30,9 @@ vxk_status vxk_opencl_describe(cl_device_id id, vxk_device_info *info);
 
 // Fills in the family and the limits of a device that has its info.
 vxk_status vxk_opencl_read_traits(vxk_device *device, const vxk_device_params *params);
+
+// Fills in vxk_gpu, and with `imposed` lowers the device's limits to those of its family.
+vxk_status vxk_opencl_read_gpu(vxk_device *device, bool imposed);
 
 // Gives a device that has its info the OpenCL backend, as yet without a context and a queue.
 vxk_status vxk_opencl_attach(vxk_device *device, const vxk_device_params *params, cl_device_id id);

@@ -4,6 +4,10 @@
 
 #include "ops/conv3d/algorithm.h"
 
-#define VXK_CONV3D_GPU_ROWS
+extern const vxk_conv3d_algorithm vxk_conv3d_gpu_direct, vxk_conv3d_gpu_image, vxk_conv3d_gpu_tiled,
+    vxk_conv3d_gpu_tensor;
+
+#define VXK_CONV3D_GPU_ROWS                                                                                  \
+    &vxk_conv3d_gpu_direct, &vxk_conv3d_gpu_image, &vxk_conv3d_gpu_tiled, &vxk_conv3d_gpu_tensor,
 
 #endif

@@ -1,0 +1,123 @@
+#include "ops/conv3d/gpu/gemm.h"
+
+#include "base/half.h"
+#include <string.h>
+
+// Packed 8-bit weights are signed bytes, so they lack this much unless their zero point is in the middle.
+static int weight_shift_of(const vxk_conv3d_problem *p) {
+    return p->quantized ? (p->weights_dtype == VXK_U8 ? -INT8_MIN : 0) - p->quantization.w_zero : 0;
+}
+
+static void put_weight(const vxk_conv3d_problem *p, int shift, void *packed, int64_t element, float weight) {
+    if (p->dtype == VXK_F32)
+        ((float *)packed)[element] = weight;
+    else if (p->dtype == VXK_F16)
+        ((uint16_t *)packed)[element] = vxk_half_from_double(weight);
+    else
+        ((int8_t *)packed)[element] = (int8_t)((int)weight - shift);
+}
+
+// [group][run][pitch], where a run is a word, or for the tiled kernel a quad, of one output channel.
+static void pack_weights(const vxk_conv3d_op *op, void *packed) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const vxk_gemm *gemm = op->state;
+    vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);
+    int64_t run_words = vxk_gemm_is_tiled(gemm->plan.kind) ? QUAD_WORDS : 1;
+    int64_t run = run_words * vxk_gpu_word_channels(p), tap_runs = vxk_ceil_div(p->cin, run);
+    int shift = gemm->args.weight_shift;
+    memset(packed, -shift, (size_t)s.weight_quads * QUAD_WORDS * sizeof(uint32_t));
+    for (int64_t g = 0; g < p->groups; g++) {
+        for (int64_t k = 0; k < p->taps * p->cin; k++) {
+            int64_t tap = k / p->cin, i = k % p->cin;
+            int64_t first = (g * s.depth / run_words + tap * tap_runs + i / run) * s.pitch * run + i % run;
+            const float *weights = vxk_conv3d_weights_at(p, &op->filter, g, tap, i);
+            for (int64_t o = 0; o < p->cout; o++) put_weight(p, shift, packed, first + o * run, weights[o]);
+        }
+    }
+}
+
+// Where each quad of the sum lies in the window. Those that only fill up the last step lie outside the input.
+static void pack_quads(const vxk_conv3d_op *op, void *packed) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const conv_args *args = &((const vxk_gemm *)op->state)->args;
+    int64_t tap_quads = vxk_ceil_div(args->words, QUAD_WORDS);
+    uint32_t(*quads)[4] = packed;
+    for (int64_t q = 0; q < (int64_t)args->steps * STEP_QUADS; q++) {
+        int64_t tap = q / tap_quads;
+        for (int i = 2; i >= 0; tap /= p->axes[i--].kernel)
+            quads[q][i] = tap % p->axes[i].kernel * p->axes[i].dilation;
+        if (tap > 0) quads[q][0] = OUTSIDE;
+        quads[q][3] = q % tap_quads * QUAD_WORDS * vxk_gpu_word_channels(p);
+    }
+}
+
+static void describe(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *gemm) {
+    enum { WIDEST_SPAN = 4 };
+    const vxk_conv3d_problem *p = &op->problem;
+    vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);
+    conv_args *args = &gemm->args;
+    *args = vxk_gpu_describe(p, s.row_multiple);
+    args->pitch = s.pitch;
+    args->parts = gemm->plan.parts;
+    args->raw = args->parts > 1;
+    args->part_length = s.part_length;
+    args->steps = s.length;
+    int64_t blocks = s.pitch / gemm->plan.shape.columns;
+    args->span = blocks <= WIDEST_SPAN ? blocks : vxk_gcd(blocks, WIDEST_SPAN);
+    args->weight_shift = weight_shift_of(p);
+    if (path == VXK_PATH_DOT_QCOM) args->flip ^= SIGN_BITS;
+    uint8_t zero = (uint8_t)(args->padding ^ args->flip);
+    gemm->input_offset = path == VXK_PATH_DOT_QCOM ? zero : (int8_t)zero;
+}
+
+static vxk_status build_blocked(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *gemm) {
+    const vxk_gemm_shape *s = &gemm->plan.shape;
+    const char *wave = !vxk_path_works(op->device, VXK_PATH_WAVES) ? ""
+                       : s->group == 64                            ? "-DWAVE=64"
+                                                                   : "-DWAVE=128";
+    return vxk_gpu_kernel(
+        op, "gpu/conv3d_blocked.cl", "conv3d_blocked", &gemm->kernel,
+        "-DROWS=%d -DCOLUMNS=%d -DSHIFTED=%d %s %s %s", s->rows, s->columns, gemm->args.weight_shift != 0,
+        vxk_path_defines(path),
+        vxk_path_defines(gemm->plan.kind == VXK_GEMM_IMAGE ? VXK_PATH_IMAGE : VXK_PATH_PLAIN), wave);
+}
+
+static vxk_status build_tiled(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *gemm) {
+    const vxk_gemm_shape *s = &gemm->plan.shape;
+    bool stands_in = gemm->plan.kind == VXK_GEMM_TENSOR && path == VXK_PATH_PLAIN;
+    VXK_TRY(vxk_gpu_kernel(op, "gpu/conv3d_tiled.cl", "conv3d_tiled", &gemm->kernel,
+                           "-DROWS=%d -DCOLUMNS=%d -DWARPS_DOWN=%d -DWARPS_ACROSS=%d -DSHIFTED=%d %s",
+                           s->rows, s->columns, s->voxels / (8 * s->rows), s->channels / (4 * s->columns),
+                           gemm->args.weight_shift != 0,
+                           stands_in ? "-DMMA_IN_SOFTWARE" : vxk_path_defines(path)));
+    if (gemm->kernel->max_group >= (size_t)s->group) return VXK_OK;
+    return VXK_FAIL(VXK_ERROR_UNSUPPORTED,
+                    "its kernel needs groups of %d work-items, and the device allows it %zu", s->group,
+                    gemm->kernel->max_group);
+}
+
+vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
+    const int64_t quad_bytes = QUAD_WORDS * sizeof(uint32_t);
+    vxk_gemm *gemm = op->state;
+    vxk_gemm_kind kind = gemm->plan.kind;
+    vxk_path path = vxk_gemm_path(op->device, &op->problem, kind);
+    describe(op, path, gemm);
+    VXK_TRY((vxk_gemm_is_tiled(kind) ? build_tiled : build_blocked)(op, path, gemm));
+    VXK_TRY(vxk_conv3d_pack(op, vxk_gemm_measure(&op->problem, &gemm->plan).weight_quads * quad_bytes,
+                            pack_weights, &gemm->weights));
+    if (vxk_gemm_is_tiled(kind))
+        return vxk_conv3d_pack(op, quad_bytes * gemm->args.steps * STEP_QUADS, pack_quads, &gemm->quads);
+    if (kind == VXK_GEMM_IMAGE) {
+        VXK_TRY(vxk_gpu_create_image(gemm->weights, &gemm->weights));
+        op->buffers[op->buffer_count++] = gemm->weights;
+    }
+    return VXK_OK;
+}
+
+vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *x,
+                           vxk_buffer *terms, vxk_buffer *y) {
+    const vxk_conv3d_problem sizes = {.cout = args->cout, .groups = args->groups};
+    return vxk_gpu_launch(device, gemm->kernel,
+                          (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->quads, NULL}, args,
+                          vxk_gemm_items(&sizes, &gemm->plan, args->slab.count), gemm->plan.shape.group);
+}

@@ -1,0 +1,65 @@
+// What all GPU rows do alike: describe a problem to their kernels, estimate launches, and run in slabs.
+#ifndef VXK_OPS_CONV3D_GPU_LAUNCH_H
+#define VXK_OPS_CONV3D_GPU_LAUNCH_H
+
+#include "base/numbers.h"
+#include "device/opencl/gpu.h"
+#include "gpu/conv_args.h"
+#include "ops/conv3d/algorithm.h"
+
+enum { VXK_GPU_GROUP = 64 }; // work-items in a group, where no setting says otherwise
+
+// NULL, or why a row that is only for the GPU families declines.
+const char *vxk_gpu_required(const vxk_device *device);
+
+// The channels in a 32-bit word, and the words that a group's input channels take.
+static inline int64_t vxk_gpu_word_channels(const vxk_conv3d_problem *p) {
+    return 4 / (int64_t)vxk_dtype_size(p->dtype);
+}
+static inline int64_t vxk_gpu_words(const vxk_conv3d_problem *p) {
+    return vxk_ceil_div(p->cin, vxk_gpu_word_channels(p));
+}
+
+// The output voxels, with each row padded to a multiple of `row_multiple`.
+int64_t vxk_gpu_slots(const vxk_conv3d_problem *p, int64_t row_multiple);
+
+// All that follows from the problem, for a grid of such slots.
+conv_args vxk_gpu_describe(const vxk_conv3d_problem *p, int64_t row_multiple);
+
+// The bytes of the input and the output.
+double vxk_gpu_tensor_bytes(const vxk_conv3d_problem *p);
+
+// Estimated seconds for one launch. `clocks` counts the instructions of one work-item.
+double vxk_gpu_seconds(const vxk_device *device, double items, double clocks, double bytes);
+
+// Estimated seconds for the host to pack the weights once.
+static inline double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p) {
+    return 2e-9 * (double)(p->taps * p->cin * p->groups * p->cout);
+}
+
+// How many of `slots`, which take `seconds` together, one launch may have so that it stays far from any
+// watchdog and its work-items can be counted in 32 bits. A multiple of `multiple`.
+int64_t vxk_gpu_slab_slots(const vxk_device *device, int64_t slots, double seconds, int64_t items_per_slot,
+                           int64_t multiple);
+
+// Builds kernels/`file` for the problem's type, with further options.
+vxk_status vxk_gpu_kernel(const vxk_conv3d_op *op, const char *file, const char *name,
+                          const vxk_kernel **kernel, const char *format, ...) VXK_PRINTF(5, 6);
+
+// Runs `items` work-items in groups of at most `group`, on buffers that end at a NULL.
+vxk_status vxk_gpu_launch(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
+                          const conv_args *args, int64_t items, int group);
+
+// Adds up raw sums in the workspace and writes them as outputs.
+vxk_status vxk_gpu_finish_kernel(const vxk_conv3d_op *op, const vxk_kernel **kernel);
+vxk_status vxk_gpu_finish(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *terms, vxk_buffer *y,
+                          const conv_args *args);
+
+typedef vxk_status (*vxk_gpu_slab_runner)(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x,
+                                          vxk_buffer *y);
+
+// Calls `run` with the views filled in, for one slab of at most `args.slab.count` slots after another.
+vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_slab_runner run,
+                             const vxk_tensor *x, const vxk_tensor *y);
+
+#endif

@@ -1,0 +1,71 @@
+// From four sums to the output: neighbouring channels of one voxel, or neighbouring voxels of one channel.
+#ifndef VXK_KERNELS_GPU_OUTPUT_H
+#define VXK_KERNELS_GPU_OUTPUT_H
+
+#define LANES 4
+
+#include "gpu/slab.h"
+#include "gpu/words.h"
+#include "lib/epilogue.h"
+
+typedef struct channel_terms {
+    vec bias;
+#if TYPE == TYPE_U8
+    channel_scales scales;
+#endif
+} channel_terms;
+
+// For four channels, from the one at `terms` on.
+INLINE channel_terms load_terms(global const float *terms, const conv_args *a) {
+    channel_terms t;
+    t.bias = load_vec(terms);
+#if TYPE == TYPE_U8
+    t.scales = load_scales(terms, &a->epilogue);
+#endif
+    return t;
+}
+
+// For one channel, four times.
+INLINE channel_terms repeat_terms(global const float *terms, const conv_args *a) {
+    channel_terms t = load_terms(terms, a);
+    t.bias = t.bias.xxxx;
+#if TYPE == TYPE_U8
+    t.scales = (channel_scales){t.scales.multiplier.xxxx, t.scales.shift.xxxx,
+                                t.scales.negative_multiplier.xxxx, t.scales.negative_shift.xxxx};
+#endif
+    return t;
+}
+
+INLINE element4 finish_sums(sum4 sums, channel_terms t, const conv_args *a) {
+#if TYPE == TYPE_F32
+    return as_uint4(activate(sums + t.bias, &a->epilogue));
+#elif TYPE == TYPE_F16
+    element4 halves;
+    vstore_half4_rte(activate(sums + t.bias, &a->epilogue), 0, (half *)&halves);
+    return halves;
+#else
+    return as_uchar16(requantize(as_int4(sums + as_uint4(t.bias)), t.scales, &a->epilogue)).s048c;
+#endif
+}
+
+// Stores the first `count` values, `step` elements apart.
+INLINE void scatter(global element *y, offset at, offset step, int count, element4 values) {
+    if (count > 0) y[at] = values.x;
+    if (count > 1) y[at + step] = values.y;
+    if (count > 2) y[at + 2 * step] = values.z;
+    if (count > 3) y[at + 3 * step] = values.w;
+}
+
+INLINE void store_channels(global element *y, const conv_args *a, offset at, int count, element4 values) {
+    if (count >= 4 && (((uint)(uintptr_t)y | a->y_strides) & (sizeof values - 1)) == 0)
+        *(global element4 *)(y + at) = values;
+    else
+        scatter(y, at, a->y.channel, count, values);
+}
+
+// Words from the start of the workspace to a raw sum. `matrix` counts parts, then groups.
+INLINE offset raw_sum_at(const conv_args *a, uint matrix, uint slot, uint channel) {
+    return (offset)a->sums_at + ((offset)matrix * a->slab.count + slot) * a->pitch + channel;
+}
+
+#endif
