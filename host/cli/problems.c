@@ -1,0 +1,90 @@
+#include "problems.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *text;
+} typical[] = {
+    {"3x3x3, 1 to 32 channels", "conv3d:f32,in=64,cin=1,cout=32,kernel=3,pad=1"},
+    {"3x3x3, 32 channels", "conv3d:f32,in=48,cin=32,cout=32,kernel=3,pad=1"},
+    {"3x3x3, 128 channels", "conv3d:f32,in=16,cin=128,cout=128,kernel=3,pad=1"},
+    {"3x3x3, stride 2", "conv3d:f32,in=48,cin=32,cout=64,kernel=3,stride=2,pad=1"},
+    {"3x3x3, depthwise", "conv3d:f32,in=32,cin=64,cout=64,groups=64,kernel=3,pad=1"},
+    {"1x1x1, 64 channels", "conv3d:f32,in=32,cin=64,cout=64,kernel=1"},
+    {"upsample3d", "upsample3d:f32,shape=1x32x32x32x32,factors=2"},
+    {"tile", "tile:f32,shape=64x64x256,repeats=2x2x2"},
+    {"stack", "stack:f32,shape=128x128x128,count=4,axis=-1"},
+    {"unstack", "unstack:f32,shape=128x128x128x4,axis=-1"},
+};
+
+int cli_problems_add(cli_problems *problems, const char *text, const char *name, const char *place) {
+    cli_problem *grown = realloc(problems->items, (problems->count + 1) * sizeof *grown);
+    if (!grown) return cli_fail("out of memory for the list of problems");
+    problems->items = grown;
+    cli_problem *added = &grown[problems->count++];
+    *added = (cli_problem){strdup(text), name ? strdup(name) : NULL, place ? strdup(place) : NULL};
+    if (added->text && (added->name || !name) && (added->place || !place)) return 0;
+    return cli_fail("out of memory for the list of problems");
+}
+
+static void free_problem(cli_problem *problem) {
+    free(problem->text);
+    free(problem->name);
+    free(problem->place);
+}
+
+void cli_problems_free(cli_problems *problems) {
+    for (size_t i = 0; i < problems->count; i++) free_problem(&problems->items[i]);
+    free(problems->items);
+}
+
+static int keep_only(const char *wanted, cli_problems *problems) {
+    size_t kept = 0;
+    for (size_t i = 0; i < problems->count; i++) {
+        cli_problem *problem = &problems->items[i];
+        if (strstr(problem->text, wanted) || (problem->name && strstr(problem->name, wanted)))
+            problems->items[kept++] = *problem;
+        else
+            free_problem(problem);
+    }
+    problems->count = kept;
+    return kept ? 0 : cli_fail("no problem matches '%s'", wanted);
+}
+
+int cli_problems_gather(const cli_arguments *arguments, cli_problems *problems) {
+    *problems = (cli_problems){0};
+    for (int i = 0; i < arguments->operand_count; i++) {
+        const char *operand = arguments->operands[i];
+        bool is_file = !strchr(operand, ':') || access(operand, F_OK) == 0;
+        TRY(is_file ? cli_problems_read(operand, problems) : cli_problems_add(problems, operand, NULL, NULL));
+    }
+    for (size_t i = 0; arguments->operand_count == 0 && i < COUNT(typical); i++)
+        TRY(cli_problems_add(problems, typical[i].text, typical[i].name, NULL));
+    const char *wanted = cli_value(arguments, "only");
+    return wanted ? keep_only(wanted, problems) : 0;
+}
+
+static int refuse(const cli_problem *problem, const cli_arguments *arguments, vxk_status status) {
+    if (problem->place) return cli_fail("%s: %s", problem->place, vxk_last_error());
+    return status == VXK_ERROR_ARGUMENT ? cli_usage(arguments, "%s", vxk_last_error()) : cli_check(status);
+}
+
+int cli_problems_try(const cli_problems *problems, vxk_device *device, const cli_arguments *arguments,
+                     cli_trial_body body, void *context) {
+    vxk_trial_params params = {.type = cli_value(arguments, "type"),
+                               .layout = cli_value(arguments, "layout"),
+                               .algorithm = cli_value(arguments, "algorithm")};
+    int worst = 0;
+    for (size_t i = 0; i < problems->count; i++) {
+        const cli_problem *problem = &problems->items[i];
+        vxk_trial *trial = NULL;
+        vxk_status status = vxk_trial_create(device, problem->text, &params, &trial);
+        int result =
+            status == VXK_OK ? body(trial, problem->name, context) : refuse(problem, arguments, status);
+        vxk_trial_destroy(trial);
+        if (result > worst) worst = result;
+    }
+    return worst;
+}

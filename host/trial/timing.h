@@ -1,0 +1,20 @@
+#ifndef VXK_TRIAL_TIMING_H
+#define VXK_TRIAL_TIMING_H
+
+#include <voxkern/status.h>
+
+// Seconds from some fixed moment.
+double vxk_now(void);
+
+typedef struct vxk_timing {
+    double best, median;
+    int runs;
+} vxk_timing;
+
+// Does the work once, and waits for it.
+typedef vxk_status (*vxk_timed)(void *context);
+
+// Repeats `work` for about `seconds`, and at least twice.
+vxk_status vxk_time(vxk_timed work, void *context, double seconds, vxk_timing *timing);
+
+#endif

@@ -1,0 +1,24 @@
+#ifndef VXK_TRIAL_TRIAL_H
+#define VXK_TRIAL_TRIAL_H
+
+#include "trial/data.h"
+
+struct vxk_trial {
+    vxk_device *device;
+    vxk_problem problem;
+    vxk_trial_info info;
+    vxk_trial_data data;
+    vxk_tensors xs, ys;  // in the device's memory
+    vxk_conv3d_op *conv; // during a run
+    vxk_conv3d_candidate *candidates;
+    size_t candidate_count;
+};
+
+// Runs and tells `report`, which may be NULL. `outcome.message` is NULL afterwards.
+vxk_case vxk_trial_run_case(vxk_trial *trial, const vxk_trial_run_params *params, vxk_case_callback report,
+                            void *user);
+
+// Whether a candidate is the best of its algorithm.
+bool vxk_leads_its_algorithm(const vxk_conv3d_candidate *candidates, size_t index);
+
+#endif

@@ -1,0 +1,108 @@
+// Checking and timing a device. voxkern.h does not include this header.
+//
+// A problem is a line of text, as logs print it. docs/command.md has the notation.
+//
+//   conv3d:f32,in=32x32x32,cin=16,cout=16,kernel=3x3x3,pad=1x1x1
+//   tile:u8,shape=64x64x3,repeats=2x2x1
+#ifndef VOXKERN_TRIAL_H
+#define VOXKERN_TRIAL_H
+
+#include <voxkern/operator.h>
+
+typedef struct vxk_difference {
+    double relative_error; // the L2 norm of the difference over that of the expected values; 0 for equal bits
+    double bound;          // the most that is allowed; 0 asks for equal bits
+} vxk_difference;
+
+// The bound that a convolution keeps: 2e-5 for f32, 2e-3 for f16, else 0.
+VXK_API double vxk_error_bound(vxk_dtype dtype);
+
+// Compares two tensors of one type and shape in host memory. A `bound` above 0 is for f32 and f16, where
+// NaNs and infinities must still agree. VXK_ERROR_MISMATCH names the worst element. `difference` may be NULL.
+VXK_API vxk_status vxk_compare(const vxk_tensor *actual, const vxk_tensor *expected, double bound,
+                               vxk_difference *difference);
+
+// Runs the reference on `xs` and compares `ys` with its result. All tensors are in host memory.
+// `difference` may be NULL.
+VXK_API vxk_status vxk_verify(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
+                              const vxk_tensor *ys, size_t y_count, vxk_difference *difference);
+
+// A problem with seeded data in a device's memory. One thread at a time may use it.
+typedef struct vxk_trial vxk_trial;
+
+// Each replaces what the problem says, where its operator has such a thing.
+typedef struct vxk_trial_params {
+    const char *type;      // "f16"
+    const char *layout;    // "NCDHW"
+    const char *algorithm; // as vxk_conv3d_params.algorithm
+} vxk_trial_params;
+
+typedef struct vxk_trial_info {
+    char problem[512]; // in its canonical spelling
+    vxk_operator_kind kind;
+    double flops; // two per multiply-add of the direct sum, padding included
+    double bytes; // of inputs, weights and outputs, once each
+} vxk_trial_info;
+
+VXK_API vxk_status vxk_trial_create(vxk_device *device, const char *problem, const vxk_trial_params *params,
+                                    vxk_trial **trial);
+
+VXK_API void vxk_trial_destroy(vxk_trial *trial);
+
+// Valid as long as the trial.
+VXK_API const vxk_trial_info *vxk_trial_get_info(const vxk_trial *trial);
+
+// As vxk_conv3d_candidates(); the copying operators have none. The list is valid as long as the trial.
+VXK_API vxk_status vxk_trial_candidates(vxk_trial *trial, const vxk_conv3d_candidate **candidates,
+                                        size_t *count);
+
+typedef struct vxk_trial_run_params {
+    const char *algorithm; // replaces the trial's
+    bool verify;           // checks every output element; the reference runs once per trial
+    double seconds;        // how long to keep timing; 0 runs once
+} vxk_trial_run_params;
+
+// Times are in seconds, for the prepared operator on device tensors, through to finish.
+typedef struct vxk_trial_result {
+    char algorithm[128];
+    double first_call; // with choosing, compiling and packing
+    double best, median;
+    int runs; // after the first call
+    size_t workspace;
+    vxk_difference difference; // if verified
+} vxk_trial_result;
+
+// A wrong result is VXK_ERROR_MISMATCH, and is not timed.
+VXK_API vxk_status vxk_trial_run(vxk_trial *trial, const vxk_trial_run_params *params,
+                                 vxk_trial_result *result);
+
+typedef struct vxk_limits {
+    double flops;     // f32 operations per second, from multiply-adds on registers
+    double bandwidth; // bytes read plus bytes written per second, in a copy of up to 128 MiB
+} vxk_limits;
+
+// Takes about half a second. The reference device has no limits to measure.
+VXK_API vxk_status vxk_measure_limits(vxk_device *device, vxk_limits *limits);
+
+// One case of a self-test or of tuning. The pointers are valid during the callback.
+typedef struct vxk_case {
+    const char *problem;
+    // VXK_ERROR_UNSUPPORTED: the device cannot run this algorithm, and would take another.
+    vxk_status status;
+    const char *message; // why, if the status is not VXK_OK
+    vxk_trial_result result;
+} vxk_case;
+
+typedef void (*vxk_case_callback)(void *user, const vxk_case *outcome);
+
+typedef struct vxk_selftest_params {
+    bool all_settings; // every candidate of each algorithm, not only its best
+    vxk_case_callback report;
+    void *user;
+} vxk_selftest_params;
+
+// Runs every algorithm that the device has, in each type, and the copying operators against the reference.
+// It goes on after a failed case, and then returns VXK_ERROR_MISMATCH.
+VXK_API vxk_status vxk_selftest(vxk_device *device, const vxk_selftest_params *params);
+
+#endif
