@@ -152,9 +152,8 @@ static void wrong_memory(void **state) {
 
 static void wrong_buffers(void **state) {
     call c = {.device = device_of(state)};
-    vxk_device *other = NULL;
+    vxk_device *other = OPEN_DEVICE(.name = "reference");
     vxk_buffer *small = NULL, *foreign = NULL;
-    assert_ok(vxk_device_open(&(vxk_device_params){.name = "reference"}, &other));
     assert_ok(vxk_buffer_create(c.device, sizeof memory.x - 4, &small));
     assert_ok(vxk_buffer_create(other, sizeof memory.x, &foreign));
     REFUSED(VXK_F32, c.x.buffer = small, "input has both data and a buffer");

@@ -65,9 +65,8 @@ static void every_row_matches_the_reference(void **state) {
 
 // Rows then work in slabs or smaller blocks, and share them among an odd number of workers.
 static void every_row_fits_a_small_workspace(void **state) {
-    vxk_device_params params = {.name = device_name_of(state), .workspace_limit = 768 << 10, .threads = 3};
-    vxk_device *device = NULL;
-    assert_ok(vxk_device_open(&params, &device));
+    vxk_device *device =
+        OPEN_DEVICE(.name = device_name_of(state), .workspace_limit = 768 << 10, .threads = 3);
     int runs[MAX_ROWS] = {0}, total = 0;
     run_cases(device, vxk_ceil_div(setting_or("TEST_CASES", 330), 6), runs);
     vxk_device_destroy(device);

@@ -189,6 +189,19 @@ test_tensor run_case(vxk_device *device, conv_case *c, const char *algorithm) {
     return y;
 }
 
+static void check_algorithm(vxk_device *device, conv_case *c, const char *algorithm) {
+    test_tensor y = run_case(device, c, algorithm);
+    const char *difference = compare_results(&y.view, expected_result(c));
+    if (difference) fail_case(c, algorithm, difference);
+    free_tensor(&y);
+}
+
+void check_default(vxk_device *device, conv_problem problem) {
+    conv_case *c = make_case(problem, 1);
+    check_algorithm(device, c, NULL);
+    free_case(c);
+}
+
 bool row_is_wanted(const char *row) {
     const char *wanted = getenv("TEST_ROWS");
     if (!wanted) return true;
@@ -227,12 +240,7 @@ algorithm_list choose_algorithms(vxk_device *device, conv_case *c) {
 
 algorithm_list check_every_row(vxk_device *device, conv_case *c) {
     algorithm_list chosen = choose_algorithms(device, c);
-    for (int i = 0; i < chosen.count; i++) {
-        test_tensor y = run_case(device, c, chosen.items[i].algorithm);
-        const char *difference = compare_results(&y.view, expected_result(c));
-        if (difference) fail_case(c, chosen.items[i].algorithm, difference);
-        free_tensor(&y);
-    }
+    for (int i = 0; i < chosen.count; i++) check_algorithm(device, c, chosen.items[i].algorithm);
     return chosen;
 }
 

@@ -60,6 +60,13 @@ const vxk_tensor *expected_result(conv_case *c);
 // workspace. Fails if it writes outside the output. The caller frees the result.
 test_tensor run_case(vxk_device *device, conv_case *c, const char *algorithm);
 
+// Checks the default algorithm against the reference.
+void check_default(vxk_device *device, conv_problem problem);
+
+// A convolution that takes every thread, and a small one.
+#define THREADED_PROBLEM padded_cube(VXK_F32, 8, 16, 12, 24, 40)
+#define SMALL_PROBLEM padded_cube(VXK_F32, 8, 16, 3, 4, 7)
+
 typedef struct algorithm_list {
     int count;
     vxk_conv3d_candidate items[256];

@@ -40,10 +40,16 @@ const char *device_name_of(void **state) {
 
 vxk_device *device_of(void **state) { return named_device(device_name_of(state)); }
 
+vxk_device *open_device_with(const vxk_device_params *params) {
+    vxk_device *device = NULL;
+    assert_ok(vxk_device_open(params, &device));
+    return device;
+}
+
 vxk_device *named_device(const char *name) {
     for (int i = 0; i < MAX_DEVICES; i++) {
         if (!devices[i].device) {
-            assert_ok(vxk_device_open(&(vxk_device_params){.name = name}, &devices[i].device));
+            devices[i].device = OPEN_DEVICE(.name = name);
             snprintf(devices[i].name, sizeof devices[i].name, "%s", name);
         }
         if (strcmp(devices[i].name, name) == 0) return devices[i].device;

@@ -41,6 +41,12 @@ const char *device_name_of(void **state);
 vxk_device *device_of(void **state);
 vxk_device *named_device(const char *name);
 
+// OPEN_DEVICE(.name = "host", .threads = 2) opens a device that the test destroys itself.
+#define OPEN_DEVICE(...) open_device_with(&(vxk_device_params){__VA_ARGS__})
+vxk_device *open_device_with(const vxk_device_params *params);
+#define assert_does_not_open(status, text, ...)                                                              \
+    assert_fails(vxk_device_open(&(vxk_device_params){__VA_ARGS__}, &(vxk_device *){NULL}), status, text)
+
 _Noreturn void skip_test(const char *format, ...) VXK_PRINTF(1, 2);
 _Noreturn void fail_at(const char *file, int line, const char *format, ...) VXK_PRINTF(3, 4);
 #define fail_test(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)
