@@ -1,4 +1,8 @@
+add_library(wrapped_opencl MODULE wrapped_opencl.c)
+target_link_libraries(wrapped_opencl PRIVATE ${CMAKE_DL_LIBS})
 add_c_test(process)
+target_compile_definitions(test_process PRIVATE WRAPPED_OPENCL="$<TARGET_FILE:wrapped_opencl>")
+add_dependencies(test_process wrapped_opencl)
 
 find_package(OpenCL REQUIRED)
 add_library(mock_opencl SHARED mock_opencl.c)

@@ -49,6 +49,15 @@ static void succeed_and_fail(void *name) {
     assert_fails(vxk_conv3d(device, NULL, NULL, NULL), VXK_ERROR_ARGUMENT, "no weights");
 }
 
+static void use_wrapper(void *name) {
+    setenv("VOXKERN_OPENCL_LIBRARY", WRAPPED_OPENCL, 1);
+    succeed_and_fail(name);
+}
+
+static void a_wrapper_may_hand_out_the_functions(void **state) {
+    run_in_child(use_wrapper, (void *)device_name_of(state));
+}
+
 static void nothing_is_printed(void **state) {
     assert_string_equal(run_in_child(succeed_and_fail, (void *)device_name_of(state)).text, "");
 }
@@ -153,6 +162,7 @@ int main(void) {
     unsetenv("VOXKERN_DEVICE");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_opencl_auto_takes_the_host),
+        ON_DEVICE(a_wrapper_may_hand_out_the_functions, "opencl"),
         ON_ALL_DEVICES(nothing_is_printed),
         cmocka_unit_test(the_environment_asks_for_a_log),
         cmocka_unit_test(a_callback_gets_its_level_and_those_above),

@@ -8,6 +8,7 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 #elif defined(__aarch64__) || defined(__arm__)
+#include <asm/hwcap.h>
 #include <sys/auxv.h>
 #endif
 
@@ -42,8 +43,7 @@ static unsigned read_features(void) {
     features = VXK_CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? VXK_CPU_NEON_DOT : 0);
 #elif defined(__arm__)
     // VFPv4 brings fused multiply-add and the f16 conversions.
-    enum { HAS_NEON = 1 << 12, HAS_VFPV4 = 1 << 16 };
-    if ((getauxval(AT_HWCAP) & (HAS_NEON | HAS_VFPV4)) == (HAS_NEON | HAS_VFPV4)) features = VXK_CPU_NEON;
+    if (getauxval(AT_HWCAP) & HWCAP_NEON && getauxval(AT_HWCAP) & HWCAP_VFPv4) features = VXK_CPU_NEON;
 #endif
     return features;
 }
