@@ -13,7 +13,7 @@ foreach(library voxkern voxkern_static)
   add_library(voxkern::${library} ALIAS ${library})
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:voxkern_objects> $<TARGET_OBJECTS:voxkern_kernels>)
   target_include_directories(${library} PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE ${PTHREADPOOL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 endforeach()
 

@@ -1,7 +1,6 @@
 # Every test_*.c here is a cmocka program; support/harness.h shows one. Every folder with a CMakeLists.txt adds
 # tests of its own through the two functions below.
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
-find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 cmake_path(SET SHARED_DIR NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
 set(TEST_CACHE_DIR ${PROJECT_BINARY_DIR}/test-cache)

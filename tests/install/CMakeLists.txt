@@ -1,0 +1,5 @@
+add_voxkern_test(install
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR}
+  ENVIRONMENT CC=${CMAKE_C_COMPILER} "CFLAGS=${CMAKE_C_FLAGS}" "CXXFLAGS=${CMAKE_C_FLAGS}")
+add_voxkern_test(symbols
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh $<TARGET_FILE:voxkern> $<TARGET_FILE:voxkern_static>)

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs a build, moves it, and builds programs against it outside the tree: README.md's C example and a C++
+# program, through the CMake package and through pkg-config, with the shared and with the static library.
+# Usage: install.sh BUILD_FOLDER LIBDIR
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cmake --install "$1" --prefix "$work/elsewhere" >/dev/null
+mv elsewhere prefix
+libraries=$work/prefix/$2
+
+cp -r "$here/consumer" .
+awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' "$here/../../README.md" >consumer/readme.c
+# The example may state its output in a comment: "// prints 1 2 3".
+promised=$(sed -n 's|.*// prints ||p' consumer/readme.c)
+
+check_example() {
+    local printed
+    printed=$("$1")
+    echo "$1: $printed"
+    [[ $printed == *"$promised"* ]]
+}
+
+cmake -S consumer -B built -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build built
+for library in voxkern voxkern_static; do
+    check_example "built/readme_$library"
+    "built/cpp_$library"
+done
+
+export PKG_CONFIG_PATH=$libraries/pkgconfig
+read -ra shared <<<"${CFLAGS:-} $(pkg-config --cflags --libs voxkern)"
+read -ra static <<<"${CFLAGS:-} $(pkg-config --cflags --libs --static voxkern)"
+"$CC" consumer/readme.c -o readme_shared "${shared[@]}"
+"$CC" consumer/readme.c -o readme_static "${static[@]/-lvoxkern/-l:libvoxkern.a}"
+LD_LIBRARY_PATH=$libraries check_example ./readme_shared
+check_example ./readme_static
+
+for header in prefix/include/voxkern/*.h; do
+    "$CC" -std=c11 -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -Iprefix/include "$header"
+done
+prefix/bin/voxkern devices
