@@ -68,7 +68,7 @@ INLINE void add_window(block *b, global const element *x, WEIGHTS weights, const
 INLINE block_position position_of(const conv_args *a, uint id) {
     block_position p = {.row_gap = 1, .column_gap = 4};
     p.channel = take(&id, a->span) * COLUMNS;
-    p.slot = take(&id, a->slab.count / ROWS) * ROWS;
+    p.slot = take(&id, CEIL_DIV(a->slab.count, ROWS)) * ROWS;
     p.channel += take(&id, a->pitch / (a->span * COLUMNS)) * a->span * COLUMNS;
     p.group = take(&id, a->groups);
     p.part = id;

@@ -9,7 +9,8 @@ enum {
     STEP_QUADS = 4, // how much of the sum the tiled kernel stages at once
     WARP = 32,
     OUTSIDE = 1 << 30, // added to any coordinate, gives one in the padding
-    DEPTHWISE_ROWS = 8
+    DEPTHWISE_ROWS = 8,
+    SLIDING_TAPS = 3 // along a row, which the depthwise kernel serves from one set of loads
 };
 
 // Words of four 8-bit channels.
@@ -34,7 +35,7 @@ typedef struct conv_args {
     volume_view x, y; // from the slab's first batch on
     i64 x_group;      // elements from one group's channels to the next one's
     i64 sums_at;      // words before the raw sums, which are [part][group][slot][pitch]
-    i64 staged_at;    // words before the unfolded or transformed input
+    i64 staged_at;    // words before the unfolded input
     window_axis axes[3];
     slab_args slab;
     epilogue_args epilogue;

@@ -127,7 +127,7 @@ static void close_device(vxk_device *device) {
         if (alive) vxk_cl.ReleaseProgram(program->handle);
         free(program);
     }
-    if (alive && cl->used_clblast) vxk_clblast_release_programs();
+    if (alive && (cl->clblast_verdicts[0] || cl->clblast_verdicts[1])) vxk_clblast_release_programs();
     if (alive && cl->queue) vxk_cl.ReleaseCommandQueue(cl->queue);
     if (alive && cl->context) vxk_cl.ReleaseContext(cl->context);
     free(cl->gpu.extensions);

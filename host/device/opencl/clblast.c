@@ -44,11 +44,27 @@ const char *vxk_clblast_missing(void) {
 }
 
 // CLBlast may copy all three matrices, padded to whole tiles. Its tuner tries none above 128.
-int64_t vxk_clblast_scratch_bytes(int64_t rows, int64_t columns, int64_t depth) {
+int64_t vxk_clblast_scratch_floats(int64_t rows, int64_t columns, int64_t depth) {
     enum { LARGEST_TILE = 128 };
     int64_t m = vxk_round_up(rows, LARGEST_TILE), n = vxk_round_up(columns, LARGEST_TILE),
             k = vxk_round_up(depth, LARGEST_TILE);
-    return (m * k + k * n + m * n) * (int64_t)sizeof(float);
+    return m * k + k * n + m * n;
+}
+
+double vxk_clblast_seconds(const vxk_device *device, int64_t batch, int64_t rows, int64_t columns,
+                           int64_t depth) {
+    enum { USUAL_TILE = 64, LAUNCHES = 4 };
+    // Its parameters are tuned for desktop GPUs, and for few phones.
+    double efficiency = device->family == VXK_FAMILY_DESKTOP ? 0.6
+                        : device->family == VXK_FAMILY_CPU   ? 0.25
+                                                             : 0.3;
+    const vxk_gpu_rates *rates = &vxk_gpu_of(device)->rates;
+    double m = (double)vxk_round_up(rows, USUAL_TILE), n = (double)vxk_round_up(columns, USUAL_TILE),
+           k = (double)depth;
+    double computing = m * n * k / (efficiency * vxk_gpu_peak(rates));
+    // Each matrix is read, written and read again.
+    double moving = 3.0 * sizeof(float) * (m * k + k * n + m * n) / rates->bandwidth;
+    return LAUNCHES * rates->launch_overhead + (double)batch * (computing + moving);
 }
 
 static int form_of(const vxk_matrix *matrix) { return matrix->transposed ? TRANSPOSED : PLAIN; }
@@ -57,7 +73,6 @@ vxk_status vxk_clblast_multiply(vxk_device *device, const vxk_matrix_product *pr
     vxk_opencl *cl = device->state;
     const vxk_matrix *a = &product->a, *b = &product->b, *c = &product->c;
     size_t m = product->rows, n = product->columns, k = product->depth;
-    cl->used_clblast = true;
     pthread_mutex_lock(&lock);
     int result =
         product->batch == 1
@@ -72,6 +87,30 @@ vxk_status vxk_clblast_multiply(vxk_device *device, const vxk_matrix_product *pr
     if (result == 0) return VXK_OK;
     return VXK_FAIL(VXK_ERROR_DEVICE, "CLBlast failed with error %d on a product of %zu x %zu x %zu", result,
                     m, n, k);
+}
+
+static vxk_status multiply_in(vxk_device *device, vxk_buffer *buffer, bool batched, float values[6]) {
+    vxk_matrix_product product = {
+        batched ? 2 : 1,         1, 1, 1, {buffer, 0, 1, 1, false}, {buffer, 2, 1, 1, false},
+        {buffer, 4, 1, 1, false}};
+    VXK_TRY(vxk_buffer_write(buffer, 0, buffer->size, values));
+    VXK_TRY(vxk_clblast_multiply(device, &product));
+    VXK_TRY(vxk_buffer_read(buffer, 0, buffer->size, values));
+    if (values[4] == values[0] * values[2]) return VXK_OK;
+    return VXK_FAIL(VXK_ERROR_MISMATCH, "CLBlast gave %g for %g times %g", values[4], values[0], values[2]);
+}
+
+vxk_status vxk_clblast_build(vxk_device *device, bool batched) {
+    vxk_verdict *verdict = &((vxk_opencl *)device->state)->clblast_verdicts[batched];
+    if (*verdict == VXK_UNTRIED) {
+        float values[6] = {2, 3, 5, 7};
+        vxk_buffer *buffer = NULL;
+        VXK_TRY(vxk_buffer_create(device, sizeof values, &buffer));
+        *verdict = multiply_in(device, buffer, batched, values) == VXK_OK ? VXK_PASSED : VXK_FAILED;
+        vxk_buffer_destroy(buffer);
+        return *verdict == VXK_PASSED ? VXK_OK : VXK_ERROR_BUILD;
+    }
+    return *verdict == VXK_PASSED ? VXK_OK : VXK_FAIL(VXK_ERROR_BUILD, "CLBlast has failed on this device");
 }
 
 void vxk_clblast_release_programs(void) {

@@ -21,8 +21,8 @@ typedef struct vxk_opencl {
     cl_command_queue queue;
     vxk_opencl_program *programs;
     vxk_gpu gpu;
-    int unflushed; // launches
-    bool used_clblast;
+    int unflushed;                   // launches
+    vxk_verdict clblast_verdicts[2]; // single, batched
 } vxk_opencl;
 
 // Fills in all of `info` but its name.

@@ -24,8 +24,8 @@ static const struct {
     {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP), {128, 128, 256, 8, 8}},
 };
 
-vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[4]) {
-    vxk_gemm_plan plan = {.kind = kind, .parts = settings[3]};
+vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[3], int parts) {
+    vxk_gemm_plan plan = {.kind = kind, .parts = parts};
     for (size_t i = 0; i < VXK_COUNT(shapes); i++) {
         const vxk_gemm_shape *s = &shapes[i].shape;
         if (s->voxels == settings[0] && s->channels == settings[1] && s->group == settings[2])

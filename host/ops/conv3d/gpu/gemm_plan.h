@@ -47,8 +47,8 @@ static inline bool vxk_gemm_is_tiled(vxk_gemm_kind kind) { return kind >= VXK_GE
 const char *vxk_gemm_list(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm_kind kind,
                           vxk_gemm_plans *plans);
 
-// The plan that vxk_gemm_list() gave with these settings: voxels, channels, group and parts.
-vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[4]);
+// The plan that vxk_gemm_list() gave with these settings: voxels, channels and group.
+vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[3], int parts);
 
 vxk_gemm_sizes vxk_gemm_measure(const vxk_conv3d_problem *p, const vxk_gemm_plan *plan);
 

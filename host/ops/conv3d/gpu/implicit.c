@@ -36,7 +36,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_gemm *gemm = &state->gemm;
     vxk_gemm_kind kind = 0;
     while (rows[kind] != op->choice.algorithm) kind++;
-    gemm->plan = vxk_gemm_plan_of(kind, op->choice.settings);
+    gemm->plan = vxk_gemm_plan_of(kind, op->choice.settings, op->choice.settings[3]);
     VXK_TRY(vxk_gemm_prepare(op));
 
     vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *vxk_gpu_required(const vxk_device *device) {
     return vxk_device_is_opencl(device) && device->family != VXK_FAMILY_CPU ? NULL : "it is for GPUs";
@@ -51,6 +52,22 @@ int64_t vxk_gpu_slab_slots(const vxk_device *device, int64_t slots, double secon
     double launches = fmin(ceil(seconds / vxk_gpu_of(device)->rates.launch_limit), (double)slots);
     int64_t wanted = vxk_round_up(vxk_ceil_div(slots, vxk_max((int64_t)launches, 1)), multiple);
     return vxk_max(vxk_min(wanted, MAX_ITEMS / items_per_slot / multiple * multiple), multiple);
+}
+
+static int64_t weight_count(const vxk_conv3d_problem *p) { return p->taps * p->cin * p->groups * p->cout; }
+
+double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p) { return 2e-9 * (double)weight_count(p); }
+
+static void copy_filter(const vxk_conv3d_op *op, void *packed) {
+    int64_t count = weight_count(&op->problem);
+    if (!op->problem.quantized)
+        memcpy(packed, op->filter.weights, (size_t)count * sizeof(float));
+    else
+        for (int64_t i = 0; i < count; i++) ((int32_t *)packed)[i] = (int32_t)op->filter.weights[i];
+}
+
+vxk_status vxk_gpu_pack_filter(vxk_conv3d_op *op, vxk_buffer **weights) {
+    return vxk_conv3d_pack(op, weight_count(&op->problem) * (int64_t)sizeof(float), copy_filter, weights);
 }
 
 // Registers are scarce on phones, and their buffers seldom have more elements than 32 bits count.

@@ -33,14 +33,15 @@ double vxk_gpu_tensor_bytes(const vxk_conv3d_problem *p);
 double vxk_gpu_seconds(const vxk_device *device, double items, double clocks, double bytes);
 
 // Estimated seconds for the host to pack the weights once.
-static inline double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p) {
-    return 2e-9 * (double)(p->taps * p->cin * p->groups * p->cout);
-}
+double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p);
 
 // How many of `slots`, which take `seconds` together, one launch may have so that it stays far from any
 // watchdog and its work-items can be counted in 32 bits. A multiple of `multiple`.
 int64_t vxk_gpu_slab_slots(const vxk_device *device, int64_t slots, double seconds, int64_t items_per_slot,
                            int64_t multiple);
+
+// The filter's weights in its own order, as floats, or for 8-bit tensors as ints.
+vxk_status vxk_gpu_pack_filter(vxk_conv3d_op *op, vxk_buffer **weights);
 
 // Builds kernels/`file` for the problem's type, with further options.
 vxk_status vxk_gpu_kernel(const vxk_conv3d_op *op, const char *file, const char *name,

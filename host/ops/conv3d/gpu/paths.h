@@ -26,6 +26,11 @@ bool vxk_path_works(vxk_device *device, vxk_path path);
 // The best way that the device has to multiply words of this type.
 vxk_path vxk_path_for_words(vxk_device *device, vxk_dtype dtype);
 
+// The same for kernels that load one channel at a time.
+static inline vxk_path vxk_path_for_values(vxk_device *device, vxk_dtype dtype) {
+    return dtype == VXK_F16 ? vxk_path_for_words(device, dtype) : VXK_PATH_PLAIN;
+}
+
 // The build options that switch a path on.
 const char *vxk_path_defines(vxk_path path);
 

@@ -1,0 +1,160 @@
+// The transforms before and after Winograd's matrix products, for tiles of TILE outputs on each axis that has
+// three taps. A work-item takes one plane of one channel of a tile, since a whole tile would not fit in its
+// registers: it mixes the planes as it loads them, then transforms along the other two axes.
+//
+// The workspace holds the transformed input as [point][tile][channel], then the products as raw sums.
+#include "gpu/input.h"
+#include "gpu/output.h"
+
+// A GPU's registers hold single values.
+#define vec float
+#include "lib/winograd.h"
+#undef vec
+
+enum { POINTS = TILE + 2, PLANE = POINTS * POINTS };
+
+typedef struct share {
+    uint tile, channel, plane;
+    place first; // of the tile's outputs, which are a dilation apart
+} share;
+
+INLINE bool is_flat(const conv_args *a) { return a->axes[0].kernel_size == 1; }
+
+// A warp stays in one plane, and the next warps take the other planes of the same data.
+INLINE share share_of(const conv_args *a, uint id, uint planes, uint channels) {
+    share s;
+    uint lane = take(&id, WARP);
+    s.plane = take(&id, planes);
+    s.tile = id * WARP + lane;
+    s.channel = take(&s.tile, channels);
+    s.first = locate(&a->slab, s.tile);
+    UNROLLED_FOR (int i = 0; i < 3; i++) {
+        uint phase = take(&s.first.at[i], a->axes[i].dilation);
+        s.first.at[i] = s.first.at[i] * (i == 0 && is_flat(a) ? 1 : TILE) * a->axes[i].dilation + phase;
+    }
+    return s;
+}
+
+// How much of plane `from` goes into plane `to`, on the way to the points or back.
+INLINE float plane_weight(const conv_args *a, bool forward, uint from, uint to) {
+    float v[POINTS], weight = 0;
+    UNROLLED_FOR (int i = 0; i < POINTS; i++) v[i] = i == from;
+    if (!is_flat(a) && forward) to_points(v, 1, POINTS);
+    if (!is_flat(a) && !forward) from_points(v, 1, POINTS, TILE);
+    UNROLLED_FOR (int i = 0; i < POINTS; i++) weight = i == to ? v[i] : weight;
+    return weight;
+}
+
+INLINE void add_input_plane(float v[PLANE], float weight, global const element *x, const conv_args *a,
+                            place p, uint channel) {
+    offset at = offset_of(&a->x, p, channel);
+    UNROLLED_FOR (int h = 0; h < POINTS; h++) {
+        UNROLLED_FOR (int w = 0; w < POINTS; w++) {
+            uint down = h * a->axes[1].dilation, across = w * a->axes[2].dilation;
+            v[h * POINTS + w] +=
+                weight * load_value(x, a, at + along(&a->x, 1, down) + along(&a->x, 2, across),
+                                    is_inside(a, p.at[0], p.at[1] + down, p.at[2] + across));
+        }
+    }
+}
+
+INLINE void store_point(global element *workspace, offset at, float value) {
+#if TYPE == TYPE_F16
+    vstore_half_rte(value, 0, (global half *)(workspace + at));
+#else
+    workspace[at] = as_uint(value);
+#endif
+}
+
+kernel void winograd_input(global const element *restrict x, global element *restrict workspace,
+                           const conv_args a) {
+    uint planes = is_flat(&a) ? 1 : POINTS, channels = CEIL_DIV(a.cin, QUAD_CHANNELS) * QUAD_CHANNELS;
+    share s = share_of(&a, get_global_id(0), planes, channels);
+    if (s.tile >= a.slab.count) return;
+
+    float v[PLANE] = {0};
+    place p = window_of(&a, s.first);
+    _Pragma("unroll 1") for (uint plane = 0; plane < planes; plane++, p.at[0] += a.axes[0].dilation) {
+        float weight = plane_weight(&a, true, plane, s.plane);
+        if (weight != 0 && s.channel < a.cin) add_input_plane(v, weight, x, &a, p, s.channel);
+    }
+    UNROLLED_FOR (int h = 0; h < POINTS; h++) to_points(v + h * POINTS, 1, POINTS);
+    UNROLLED_FOR (int w = 0; w < POINTS; w++) to_points(v + w, POINTS, POINTS);
+
+    offset matrix = (offset)a.slab.count * channels;
+    offset at = s.plane * PLANE * matrix + s.tile * channels + s.channel;
+    UNROLLED_FOR (int i = 0; i < PLANE; i++) store_point(workspace, at + i * matrix, v[i]);
+}
+
+// `weights` are the untransformed ones, [tap][cin][cout].
+INLINE float direct_sum(global const element *x, global const float *weights, const conv_args *a,
+                        place output, uint channel) {
+    float total = 0;
+    weights += channel;
+    for (uint tap = 0; tap < a->axes[0].kernel_size * 9 && !isnan(total); tap++) {
+        place p = window_of(a, output);
+        p.at[0] += tap / 9 * a->axes[0].dilation;
+        p.at[1] += tap / 3 % 3 * a->axes[1].dilation;
+        p.at[2] += tap % 3 * a->axes[2].dilation;
+        bool inside = is_inside(a, p.at[0], p.at[1], p.at[2]);
+        _Pragma("unroll 1") for (uint i = 0; i < a->cin; i++, weights += a->cout) total +=
+            load_value(x, a, offset_of(&a->x, p, i), inside) * *weights;
+    }
+    return total;
+}
+
+INLINE place moved(const conv_args *a, place p, uint down, uint across) {
+    p.at[1] += down * a->axes[1].dilation;
+    p.at[2] += across * a->axes[2].dilation;
+    return p;
+}
+
+INLINE bool is_output(const conv_args *a, place p) {
+    return p.at[1] < a->axes[1].out && p.at[2] < a->axes[2].out;
+}
+
+// Returns a bit for each output that is not finite.
+INLINE uint store_plane(global element *y, const conv_args *a, const float v[PLANE], share s,
+                        channel_terms t) {
+    uint suspects = 0;
+    UNROLLED_FOR (int h = 0; h < TILE; h++) {
+        const float *row = v + h * POINTS;
+        int count = 0;
+        UNROLLED_FOR (int w = 0; w < TILE; w++) {
+            bool exists = is_output(a, moved(a, s.first, h, w));
+            count += exists;
+            suspects |= (uint)(exists && !isfinite(row[w])) << (h * TILE + w);
+        }
+        scatter(y, offset_of(&a->y, moved(a, s.first, h, 0), s.channel), along(&a->y, 2, a->axes[2].dilation),
+                count, finish_sums((float4)(row[0], row[1], row[2], row[3]), t, a));
+    }
+    return suspects;
+}
+
+kernel void winograd_output(global const element *restrict x, global const float *restrict weights,
+                            global const float *restrict terms, global element *restrict y,
+                            global const float *restrict workspace, const conv_args a) {
+    share s = share_of(&a, get_global_id(0), is_flat(&a) ? 1 : TILE, a.cout);
+    s.first.at[0] += s.plane * a.axes[0].dilation;
+    if (s.tile >= a.slab.count || s.first.at[0] >= a.axes[0].out) return;
+
+    float v[PLANE] = {0};
+    _Pragma("unroll 1") for (uint plane = 0; plane < (is_flat(&a) ? 1 : POINTS); plane++) {
+        float weight = plane_weight(&a, false, plane, s.plane) * a.scale;
+        if (weight == 0) continue;
+        offset at = raw_sum_at(&a, plane * PLANE, s.tile, s.channel);
+        UNROLLED_FOR (int i = 0; i < PLANE; i++, at += (offset)a.slab.count * a.pitch)
+            v[i] += weight * workspace[at];
+    }
+    UNROLLED_FOR (int w = 0; w < POINTS; w++) from_points(v + w, POINTS, POINTS, TILE);
+    UNROLLED_FOR (int h = 0; h < TILE; h++) from_points(v + h * POINTS, 1, POINTS, TILE);
+
+    // The transforms spread a NaN or an infinity over the tile, and can overflow where the direct sum does
+    // not.
+    channel_terms t = repeat_terms(terms + s.channel, &a);
+    for (uint suspects = store_plane(y, &a, v, s, t), i = 0; suspects; suspects >>= 1, i++) {
+        place p = moved(&a, s.first, i / TILE, i % TILE);
+        if (suspects & 1)
+            y[offset_of(&a.y, p, s.channel)] = finish_sums(direct_sum(x, weights, &a, p, s.channel), t, &a).x;
+    }
+}
