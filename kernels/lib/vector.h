@@ -11,6 +11,7 @@ typedef PASTE(uint, LANES) vuint;
 #define AS_VEC(v) PASTE(as_float, LANES)(v)
 #define AS_VINT(v) PASTE(as_int, LANES)(v)
 #define AS_VUINT(v) PASTE(as_uint, LANES)(v)
+#define AS_TYPE(type, v) __builtin_astype(v, type)
 #define SPLAT(value) ((vec)(value))
 #define SPLAT_INT(value) ((vint)(value))
 #else
@@ -20,6 +21,7 @@ typedef uint vuint __attribute__((vector_size(4 * LANES)));
 #define AS_VEC(v) ((vec)(v))
 #define AS_VINT(v) ((vint)(v))
 #define AS_VUINT(v) ((vuint)(v))
+#define AS_TYPE(type, v) ((type)(v))
 #define SPLAT(value) ((float)(value) - (vec){0})
 #define SPLAT_INT(value) ((int)(value) - (vint){0})
 #endif
@@ -85,9 +87,9 @@ INLINE vint doubling_high_product(vint a, vint b) {
     typedef u64 vpairs __attribute__((vector_size(4 * LANES)));
     vpairs even, odd;
     __asm__("vpmuldq %2, %1, %0" : "=v"(even) : "v"(a), "v"(b));
-    __asm__("vpmuldq %2, %1, %0" : "=v"(odd) : "v"((vpairs)a >> 32), "v"((vpairs)b >> 32));
+    __asm__("vpmuldq %2, %1, %0" : "=v"(odd) : "v"(AS_TYPE(vpairs, a) >> 32), "v"(AS_TYPE(vpairs, b) >> 32));
     const u64 low_half = 0xffffffff, rounding = 1 << 30;
-    return (vint)((((even + rounding) >> 31) & low_half) | (((odd + rounding) << 1) & ~low_half));
+    return AS_TYPE(vint, (((even + rounding) >> 31) & low_half) | (((odd + rounding) << 1) & ~low_half));
 #elif GNU_VECTORS
     for (int i = 0; i < LANES; i++) a[i] = (int)(((i64)a[i] * b[i] + (1 << 30)) >> 31);
     return a;

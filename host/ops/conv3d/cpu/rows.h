@@ -4,6 +4,11 @@
 
 #include "ops/conv3d/algorithm.h"
 
-#define VXK_CONV3D_CPU_ROWS
+extern const vxk_conv3d_algorithm vxk_conv3d_direct, vxk_conv3d_depthwise, vxk_conv3d_planar,
+    vxk_conv3d_planar_winograd, vxk_conv3d_winograd;
+
+#define VXK_CONV3D_CPU_ROWS                                                                                  \
+    &vxk_conv3d_direct, &vxk_conv3d_depthwise, &vxk_conv3d_planar, &vxk_conv3d_planar_winograd,              \
+        &vxk_conv3d_winograd,
 
 #endif

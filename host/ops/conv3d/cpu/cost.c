@@ -1,0 +1,82 @@
+#include "ops/conv3d/cpu/cost.h"
+
+#include "base/numbers.h"
+
+// The shared cache that a layer can count on, and bytes per cycle from it and from memory.
+static const double shared_cache = 16 << 20, shared_cache_rate = 20, memory_rate = 8;
+
+static double larger(double a, double b) { return a > b ? a : b; }
+
+static double tile_cycles(int rows, int vectors, int64_t terms) {
+    double multiplies = rows * vectors / 2.0, loads = (rows + vectors) / 1.8, latency = 4;
+    return (double)terms * larger(larger(multiplies, loads), latency) + 12 + rows * vectors;
+}
+
+double vxk_multiply_cycles(const vxk_cpu *cpu, int64_t rows, int64_t terms, int64_t vectors) {
+    int tile = TILE_ROWS(cpu->registers);
+    int64_t halves = vxk_ceil_div(rows, tile / 2), whole_tiles = halves / 2;
+    int64_t panels = vxk_ceil_div(vectors, TILE_VECTORS(cpu->registers)), narrow = vectors / panels;
+    double cycles = 0;
+    for (int64_t width = narrow; width <= narrow + 1; width++) {
+        int64_t count = width == narrow ? panels - vectors % panels : vectors % panels;
+        cycles += (double)count * (30 + (double)whole_tiles * tile_cycles(tile, (int)width, terms) +
+                                   (double)(halves % 2) * tile_cycles(tile / 2, (int)width, terms));
+    }
+    return cycles;
+}
+
+double vxk_miss_rate(const vxk_cpu *cpu, double footprint) {
+    double excess = larger(footprint / (double)cpu->core_cache - 0.4, 0);
+    return excess * excess / (0.4 + excess * excess);
+}
+
+static double bytes_per_cycle(double footprint) {
+    return footprint > shared_cache ? memory_rate : shared_cache_rate;
+}
+
+double vxk_with_weights_cycles(double multiply_cycles, double bytes, double all_bytes, double miss_rate) {
+    double fetch_cycles = bytes * miss_rate / bytes_per_cycle(all_bytes);
+    // Prefetching hides most of the shorter of the two.
+    return 0.7 * larger(multiply_cycles, fetch_cycles) + 0.3 * (multiply_cycles + fetch_cycles);
+}
+
+static double row_cycles(const vxk_conv3d_op *op, int voxels, int step, int channels, int64_t all_channels,
+                         bool as_planes) {
+    const vxk_conv3d_problem *p = &op->problem;
+    int lanes = op->device->cpu.lanes;
+    bool planar_tensor = p->layout == VXK_NCDHW || all_channels == 1;
+    double size = (double)vxk_dtype_size(p->dtype), elements = (double)voxels * channels;
+    bool one_run = !planar_tensor && step == 1 && channels == all_channels;
+    double runs = planar_tensor ? channels : one_run ? 1 : voxels;
+    double cycles = 100 + 2 * runs + 1.5 * elements / lanes;
+    if (planar_tensor && step > 1) cycles += 3 * elements;
+    if (planar_tensor != as_planes && channels > 1)
+        cycles += 2.5 * (double)vxk_ceil_div(voxels, lanes) * (double)vxk_round_up(channels, 4);
+    // A run that is not adjacent to the last one waits for its first cache lines.
+    double bytes = elements * size + runs * (planar_tensor || one_run ? 256 : 48);
+    return cycles + bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)all_channels * size * 2);
+}
+
+double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes) {
+    const block_axis *width = &args->axes[2];
+    return row_cycles(op, width->span, width->in_step, channels, (int64_t)args->groups * args->cin,
+                      as_planes);
+}
+
+double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes) {
+    const block_axis *width = &args->axes[2];
+    return row_cycles(op, width->block, width->phases, (int)vxk_min(args->slice, args->cout),
+                      (int64_t)args->groups * args->cout, as_planes);
+}
+
+double vxk_inside_share(const vxk_conv3d_axis *depth) {
+    if (depth->out > 64 || depth->kernel > 16) return 1;
+    int inside = 0;
+    for (int64_t out = 0; out < depth->out; out++) {
+        for (int64_t tap = 0; tap < depth->kernel; tap++) {
+            int64_t in = out * depth->stride + tap * depth->dilation - depth->pad_before;
+            inside += in >= 0 && in < depth->in;
+        }
+    }
+    return inside / (double)(depth->out * depth->kernel);
+}

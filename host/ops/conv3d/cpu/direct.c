@@ -1,0 +1,137 @@
+// The row for kernels/portable/conv3d_direct.cl and conv3d_direct_8bit.cl.
+#include "base/numbers.h"
+#include "ops/conv3d/cpu/cost.h"
+#include "ops/conv3d/cpu/rows.h"
+#include "ops/conv3d/cpu/strips.h"
+#include <math.h>
+#include <string.h>
+
+enum { QUAD = 4, STRIP_TILES = 4, PASS_BYTES = 24 << 10 };
+
+// 8-bit: the input bytes that follow each other in a window, which its terms take four at a time.
+static int64_t run_bytes(const conv3d_args *a) {
+    return (int64_t)a->cin * (a->axes[2].tap_pitch == 1 ? a->axes[2].taps : 1);
+}
+
+static int64_t count_terms(const vxk_conv3d_problem *p, const conv3d_args *a) {
+    int64_t values = p->taps * p->cin;
+    return p->quantized ? values / run_bytes(a) * vxk_ceil_div(run_bytes(a), QUAD) : values;
+}
+
+// What staging XORs a byte with, to get the signedness that the dot product takes.
+static int flip_of(const vxk_conv3d_op *op) {
+    return (op->problem.dtype == VXK_S8) != op->device->cpu.signed_dot ? 0x80 : 0;
+}
+
+static int staged_zero(const vxk_conv3d_op *op) {
+    if (!op->problem.quantized) return 0;
+    return op->problem.quantization.x_zero + (flip_of(op) ? op->problem.dtype == VXK_S8 ? 0x80 : -0x80 : 0);
+}
+
+static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const vxk_cpu *cpu = &op->device->cpu;
+    int voxels = (int)vxk_block_voxels(a), vectors = a->slice / cpu->lanes;
+    a->staged_pitch = a->cin;
+    a->terms = a->pass = (int)count_terms(p, a);
+    a->strip = (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
+    a->padding = staged_zero(op);
+    a->skips_padding = op->filter.finite && a->padding == 0;
+
+    // Weights that leave the core's cache between strips go over the whole block instead, a part at a time.
+    double weights = (double)a->terms * a->slice * sizeof(float);
+    double inside = a->skips_padding ? vxk_inside_share(&p->axes[0]) : 1;
+    bool in_passes = weights > (double)cpu->core_cache / 2 || (inside < 0.9 && a->terms > 256);
+    int64_t passes = 1;
+    if (in_passes) {
+        int64_t tap_terms = a->terms / a->axes[0].taps;
+        int64_t longest =
+            PASS_BYTES / ((int64_t)TILE_VECTORS(cpu->registers) * cpu->lanes * (int)sizeof(float));
+        a->pass = (int)vxk_ceil_div(tap_terms, vxk_ceil_div(tap_terms, longest));
+        passes = vxk_ceil_div(a->terms, a->pass);
+    }
+    if (a->pass < a->terms) a->strip = voxels;
+
+    double cycles = vxk_lay_out_strips(op, a, a->cin, p->quantized ? 1 : sizeof(float));
+    if (p->quantized) a->scratch.points = vxk_add_scratch(a, vxk_staged_voxels(a));
+    double multiply =
+        (double)passes * (in_passes ? inside : 1) * vxk_multiply_cycles(cpu, voxels, a->pass, vectors);
+    return cycles + vxk_with_weights_cycles(multiply, weights, weights * a->slices,
+                                            vxk_miss_rate(cpu, weights * a->slices));
+}
+
+static const vxk_block_scheme scheme = {.tiles = {1, 1, 1}, .sliced = true, .lay_out = lay_out};
+
+static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    const char *reason = vxk_portable_declines(op);
+    return reason ? reason
+                  : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, op->problem.taps, offers);
+}
+
+static void pack_floats(const vxk_conv3d_op *op, void *packed) {
+    const vxk_conv3d_problem *p = &op->problem;
+    float *to = packed;
+    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);) {
+        int64_t count = vxk_min(panel.width, p->cout - panel.first);
+        for (int64_t term = 0; term < p->taps * p->cin; term++, to += panel.width) {
+            memcpy(to, vxk_conv3d_weights_at(p, &op->filter, panel.group, 0, term) + panel.first,
+                   (size_t)count * sizeof *to);
+            memset(to + count, 0, (size_t)(panel.width - count) * sizeof *to);
+        }
+    }
+}
+
+static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    int64_t run = run_bytes(a), run_terms = vxk_ceil_div(run, QUAD);
+    int8_t *to = memset(packed, 0, (size_t)(vxk_padded_outputs(op) * a->terms * QUAD));
+    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel); to += panel.width * a->terms * QUAD) {
+        int64_t count = vxk_min(panel.width, p->cout - panel.first);
+        for (int64_t value = 0; value < p->taps * p->cin; value++) {
+            const float *from = vxk_conv3d_weights_at(p, &op->filter, panel.group, 0, value) + panel.first;
+            int8_t *term =
+                to + (value / run * run_terms + value % run / QUAD) * panel.width * QUAD + value % run % QUAD;
+            for (int64_t o = 0; o < count; o++) term[o * QUAD] = (int8_t)((int)from[o] + a->weight_offset);
+        }
+    }
+}
+
+static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    int64_t size = p->quantized ? 1 : sizeof(float), run = run_bytes(a) * size;
+    int *taps = packed;
+    for (int64_t tap = 0; tap < p->taps; tap += run_bytes(a) / a->cin)
+        for (int64_t byte = 0; byte < run; byte += QUAD)
+            *taps++ = (int)(vxk_tap_offset(a, tap) * a->cin * size + byte);
+}
+
+// Weights less their zero point often fit a signed byte as they are, which saves summing the windows.
+static int find_weight_offset(const vxk_conv3d_op *op) {
+    const vxk_conv3d_problem *p = &op->problem;
+    int fit = 1;
+    for (int64_t i = 0; i < p->taps * p->cin * p->groups * p->cout; i++)
+        fit &= (op->filter.weights[i] >= INT8_MIN) & (op->filter.weights[i] <= INT8_MAX);
+    return fit ? 0 : p->quantization.w_zero + (p->weights_dtype == VXK_U8 ? INT8_MIN : 0);
+}
+
+static vxk_status prepare(vxk_conv3d_op *op) {
+    vxk_portable_state *state = op->state;
+    bool quantized = op->problem.quantized;
+    VXK_TRY(quantized ? VXK_PORTABLE_KERNEL(op->device, "conv3d_direct_8bit", &state->kernel)
+                      : VXK_PORTABLE_KERNEL(op->device, "conv3d_direct", &state->kernel));
+    VXK_TRY(vxk_portable_plan(op, &scheme, staged_zero(op)));
+    if (quantized) {
+        state->args.flip = flip_of(op);
+        state->args.weight_offset = find_weight_offset(op);
+    }
+    return vxk_portable_pack(op, vxk_padded_outputs(op) * state->args.terms,
+                             quantized ? pack_bytes : pack_floats, pack_taps);
+}
+
+const vxk_conv3d_algorithm vxk_conv3d_direct = {.name = "direct",
+                                                .state_size = sizeof(vxk_portable_state),
+                                                .propose = propose,
+                                                .prepare = prepare,
+                                                .run = vxk_portable_run};

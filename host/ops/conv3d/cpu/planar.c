@@ -1,0 +1,181 @@
+// The two rows for kernels/portable/conv3d_planar.cl.
+#include "base/numbers.h"
+#include "ops/conv3d/cpu/cost.h"
+#include "ops/conv3d/cpu/portable.h"
+#include "ops/conv3d/cpu/rows.h"
+#include "ops/conv3d/winograd.h"
+#include <math.h>
+#include <string.h>
+
+// Outputs per tile in depth and height.
+enum { TILE };
+
+enum { LINE_FLOATS = 16, MAX_PITCH = 1 << 28 };
+
+static bool is_transformed(const conv3d_args *a) { return a->axes[1].tile > 1; }
+
+static int count_points(const conv3d_args *a) {
+    int side = a->axes[1].tile + a->axes[1].taps - 1;
+    return is_transformed(a) ? side * side : 1;
+}
+
+static int odd_pitch(double floats) {
+    return (int)(vxk_ceil_div((int64_t)fmin(floats, MAX_PITCH), LINE_FLOATS) | 1) * LINE_FLOATS;
+}
+
+static double multiply_cycles(const vxk_cpu *cpu, const conv3d_args *a, int64_t vectors) {
+    int tile = PLANAR_VECTORS(cpu->registers);
+    double panels = (double)vxk_ceil_div(a->cout, PLANAR_CHANNELS), channels = a->cout / panels;
+    // A tap along the width mostly loads across two cache lines.
+    double loads = (tile * (a->axes[2].taps > 1 ? 1.7 : 1) + channels) / 1.8;
+    double term = fmax(fmax(channels * tile / 2, loads), 4);
+    return panels * (25 + (double)vxk_ceil_div(vectors, tile) * (a->terms * term + 10 + channels * tile));
+}
+
+static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
+    const vxk_cpu *cpu = &op->device->cpu;
+    const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
+    int row_vectors = width->block / cpu->lanes, tile = PLANAR_VECTORS(cpu->registers),
+        rows = height->block / height->tile;
+    double row = (double)vxk_round_up(width->span, cpu->lanes), points = count_points(a);
+    a->staged_pitch = (int)row + cpu->lanes;
+    a->sums_pitch = width->block;
+    a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * a->cin;
+    // The fewest rows whose vectors fill whole register tiles.
+    a->strip = (int)vxk_min(rows, tile / vxk_gcd(tile, row_vectors));
+    double staged = (double)depth->span * height->span * a->cin * a->staged_pitch,
+           sums_row = (double)a->cout * a->sums_pitch;
+    a->scratch.transit = vxk_add_scratch(a, (row + 2 * cpu->lanes) * (double)vxk_max(a->cin, a->cout));
+    a->scratch.staged = vxk_add_scratch(a, staged);
+    a->scratch.rows = vxk_add_scratch(a, 2.0 * (a->strip * row_vectors + tile));
+    a->scratch.sums =
+        vxk_add_scratch(a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip));
+    double transform = 0;
+    if (is_transformed(a)) {
+        a->point_pitch = odd_pitch(a->strip * row * a->cin);
+        a->product_pitch = odd_pitch(a->strip * sums_row);
+        a->scratch.points = vxk_add_scratch(a, points * a->point_pitch);
+        a->scratch.products = vxk_add_scratch(a, points * a->product_pitch);
+        transform = points * (3.0 * a->point_pitch + 2.5 * a->product_pitch) / cpu->lanes;
+    }
+
+    double weights = points * a->terms * a->cout;
+    double miss_rate = vxk_miss_rate(cpu, ((double)a->scratch.size + weights) * sizeof(float));
+    double strips = (double)vxk_ceil_div(depth->block, depth->tile) * (double)vxk_ceil_div(rows, a->strip);
+    double strip = points * multiply_cycles(cpu, a, (int64_t)a->strip * row_vectors) +
+                   transform * (1 + 1.5 * miss_rate) + weights * miss_rate / 4;
+    return strips * strip + 8 * miss_rate * staged / cpu->lanes +
+           (double)depth->span * height->span * (vxk_input_row_cycles(op, a, a->cin, true) + 4 * a->cin) +
+           (double)depth->block * height->block * vxk_output_row_cycles(op, a, true);
+}
+
+static vxk_block_scheme scheme_of(const vxk_conv3d_op *op, const vxk_conv3d_choice *choice) {
+    int tile = (int)vxk_max(choice->settings[TILE], 1);
+    return (vxk_block_scheme){.tiles = {tile, tile, op->device->cpu.lanes}, .lay_out = lay_out};
+}
+
+static const char *declines(const vxk_conv3d_op *op) {
+    if (op->problem.quantized) return "it is for f32 and f16";
+    if (op->problem.axes[2].stride != 1) return "the width has a stride";
+    return vxk_portable_declines(op);
+}
+
+static const char *propose_direct(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    vxk_conv3d_choice choice = {0};
+    vxk_block_scheme scheme = scheme_of(op, &choice);
+    const char *reason = declines(op);
+    return reason ? reason : vxk_portable_offer(op, &scheme, choice, op->problem.taps, offers);
+}
+
+static const char *propose_winograd(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    const vxk_conv3d_axis *depth = &op->problem.axes[0], *height = &op->problem.axes[1],
+                          *width = &op->problem.axes[2];
+    const char *reason = vxk_portable_winograd_declines(op);
+    if (!reason) reason = declines(op);
+    if (reason) return reason;
+    if (width->kernel > VXK_WINOGRAD_MAX_TAPS) return "the kernel is too wide";
+    reason = "it needs stride 1, and 3 or 5 taps alike in depth and height";
+    for (int tile = 4; tile >= 2; tile /= 2) {
+        if (depth->kernel != height->kernel || !vxk_winograd_fits(depth, tile) ||
+            !vxk_winograd_fits(height, tile))
+            continue;
+        vxk_conv3d_choice choice = {.settings = {[TILE] = tile}};
+        vxk_block_scheme scheme = scheme_of(op, &choice);
+        int64_t side = tile + height->kernel - 1;
+        const char *refusal = vxk_portable_offer(op, &scheme, choice, side * side * width->kernel, offers);
+        if (reason) reason = refusal;
+    }
+    return reason;
+}
+
+// Copies one term's weights for `count` output channels from `first` on into the panels of a point.
+static void place_term(const conv3d_args *a, const float *weights, int first, int count, int64_t term,
+                       float *panels) {
+    for (int start = 0, width = 0; start < first + count; start += width) {
+        width = panel_width(a->cout - start, PLANAR_CHANNELS);
+        for (int64_t o = vxk_max(start, first); o < vxk_min(start + width, first + count); o++)
+            panels[(int64_t)start * a->terms + term * width + o - start] = weights[o - first];
+    }
+}
+
+static void pack_plain(const vxk_conv3d_op *op, void *packed) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    for (int64_t group = 0; group < a->groups; group++)
+        for (int64_t term = 0; term < a->terms; term++)
+            place_term(a, vxk_conv3d_weights_at(&op->problem, &op->filter, group, 0, term), 0, a->cout, term,
+                       (float *)packed + group * a->cout * a->terms);
+}
+
+static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    vxk_winograd w = vxk_winograd_make(&op->problem, (int[]){a->axes[0].tile, a->axes[1].tile, 1});
+    float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
+    int64_t point_weights = (int64_t)a->cout * a->terms, taps = w.taps[2];
+    for (int64_t group = 0; group < a->groups; group++) {
+        float *to = (float *)packed + group * count_points(a) * point_weights;
+        for (int64_t c = 0; c < a->cin; c++) {
+            for (int first = 0; first < a->cout; first += VXK_WINOGRAD_BATCH) {
+                vxk_winograd_transform(&w, &op->problem, &op->filter, group, c, first, points);
+                for (int64_t i = 0; i < vxk_winograd_point_count(&w); i++)
+                    place_term(a, points[i], first, (int)vxk_min(VXK_WINOGRAD_BATCH, a->cout - first),
+                               i % taps * a->cin + c, to + i / taps * point_weights);
+            }
+        }
+    }
+    vxk_portable_append_plain_weights(op, packed);
+}
+
+static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    int64_t span = a->axes[2].span,
+            pitch = is_transformed(a) ? vxk_round_up(span, op->device->cpu.lanes) : a->staged_pitch;
+    for (int term = 0; term < a->terms; term++) {
+        int64_t voxel = vxk_tap_offset(a, term / a->cin);
+        ((int *)packed)[term] =
+            (int)(((voxel / span * a->cin + term % a->cin) * pitch + voxel % span) * (int)sizeof(float));
+    }
+}
+
+static vxk_status prepare(vxk_conv3d_op *op) {
+    vxk_portable_state *state = op->state;
+    const conv3d_args *a = &state->args;
+    vxk_block_scheme scheme = scheme_of(op, &op->choice);
+    VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_planar", &state->kernel));
+    VXK_TRY(vxk_portable_plan(op, &scheme, 0));
+    int64_t floats = (int64_t)a->groups * count_points(a) * a->cout * a->terms;
+    return is_transformed(a) ? vxk_portable_pack_transformed(op, floats, pack_transformed, pack_taps)
+                             : vxk_portable_pack(op, floats, pack_plain, pack_taps);
+}
+
+const vxk_conv3d_algorithm vxk_conv3d_planar = {.name = "planar",
+                                                .state_size = sizeof(vxk_portable_state),
+                                                .propose = propose_direct,
+                                                .prepare = prepare,
+                                                .run = vxk_portable_run};
+
+const vxk_conv3d_algorithm vxk_conv3d_planar_winograd = {.name = "planar_winograd",
+                                                         .setting_names = {[TILE] = "tile"},
+                                                         .state_size = sizeof(vxk_portable_state),
+                                                         .propose = propose_winograd,
+                                                         .prepare = prepare,
+                                                         .run = vxk_portable_run};

@@ -1,0 +1,100 @@
+#include "ops/conv3d/cpu/portable.h"
+
+#include "base/numbers.h"
+#include <math.h>
+#include <string.h>
+
+// Outputs of this size would not be in the cache for their next reader anyway.
+enum { STREAMING_BYTES = 12 << 20 };
+
+const char *vxk_portable_declines(const vxk_conv3d_op *op) {
+    return op->device->family == VXK_FAMILY_CPU ? NULL : "it is shaped for CPUs";
+}
+
+const char *vxk_portable_winograd_declines(const vxk_conv3d_op *op) {
+    if (op->problem.quantized) return "8-bit sums have to be exact";
+    if (!op->filter.finite) return "a weight is not finite";
+    return vxk_portable_declines(op);
+}
+
+const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *scheme,
+                               vxk_conv3d_choice choice, int64_t points, vxk_conv3d_offers *offers) {
+    const vxk_conv3d_problem *p = &op->problem;
+    conv3d_args args;
+    choice.run_cost = vxk_plan_blocks(op, scheme, 1, &args);
+    if (choice.run_cost == INFINITY) return "no block fits the workspace";
+    double seconds_per_value = points == p->taps ? 0.6e-9 : 2e-9;
+    choice.setup_cost = seconds_per_value * (double)points * (double)(p->groups * p->cin * p->cout);
+    vxk_conv3d_offer(offers, choice);
+    return NULL;
+}
+
+vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, int input_offset) {
+    vxk_portable_state *state = op->state;
+    conv3d_args *a = &state->args;
+    if (vxk_plan_blocks(op, scheme, op->device->info.compute_units, a) == INFINITY)
+        vxk_plan_blocks(op, scheme, 1, a);
+    a->streaming =
+        vxk_conv3d_voxels(&op->problem) * a->groups * a->cout >= STREAMING_BYTES / (int)sizeof(float);
+    op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
+    vxk_log(&op->device->logger, VXK_LOG_DEBUG,
+            "%d tasks of %dx%dx%d voxels and %d channels, in strips of %d", a->tasks, a->axes[0].block,
+            a->axes[1].block, a->axes[2].block, a->slice, a->strip);
+    return vxk_conv3d_pack_epilogue(op, input_offset, &a->epilogue, &state->terms);
+}
+
+vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
+                             vxk_conv3d_packer pack_taps) {
+    vxk_portable_state *state = op->state;
+    VXK_TRY(vxk_conv3d_pack(op, floats * (int64_t)sizeof(float), pack_weights, &state->weights));
+    return vxk_conv3d_pack(op, state->args.terms * (int64_t)sizeof(int), pack_taps, &state->taps);
+}
+
+static int64_t count_plain_weights(const vxk_conv3d_problem *p) {
+    return p->taps * p->cin * p->groups * p->cout;
+}
+
+vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
+                                         vxk_conv3d_packer pack_taps) {
+    vxk_portable_state_of(op)->args.plain_weights = floats;
+    return vxk_portable_pack(op, floats + count_plain_weights(&op->problem), pack_weights, pack_taps);
+}
+
+void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed) {
+    memcpy(packed + vxk_portable_state_of(op)->args.plain_weights, op->filter.weights,
+           (size_t)count_plain_weights(&op->problem) * sizeof(float));
+}
+
+vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
+    const vxk_portable_state *state = op->state;
+    vxk_device *device = op->device;
+    conv3d_args args = state->args;
+    args.x = vxk_conv3d_view(op, x);
+    args.y = vxk_conv3d_view(op, y);
+    vxk_buffer *buffers[] = {x->buffer,   y->buffer,          state->weights,  state->terms,
+                             state->taps, &device->workspace, &device->tickets};
+    vxk_launch launch = {.kernel = state->kernel,
+                         .buffers = buffers,
+                         .buffer_count = VXK_COUNT(buffers),
+                         .args = &args,
+                         .args_size = sizeof args};
+    return vxk_device_launch_workers(device, launch, args.workers);
+}
+
+bool vxk_next_panel(const vxk_conv3d_op *op, vxk_panel *panel) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    const vxk_cpu *cpu = &op->device->cpu;
+    int64_t outputs = vxk_round_up(a->cout, cpu->lanes);
+    panel->first += panel->width;
+    if (panel->first == outputs) *panel = (vxk_panel){.group = panel->group + 1};
+    panel->slice_first = panel->first / a->slice * a->slice;
+    panel->slice_width = vxk_min(a->slice, outputs - panel->slice_first);
+    int remaining = (int)(panel->slice_first + panel->slice_width - panel->first) / cpu->lanes;
+    panel->width = (int64_t)panel_width(remaining, TILE_VECTORS(cpu->registers)) * cpu->lanes;
+    return panel->group < a->groups;
+}
+
+int64_t vxk_padded_outputs(const vxk_conv3d_op *op) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    return a->groups * vxk_round_up(a->cout, op->device->cpu.lanes);
+}

@@ -1,0 +1,53 @@
+// What the rows that run portable kernels share: offering, preparing and launching.
+#ifndef VXK_OPS_CONV3D_CPU_PORTABLE_H
+#define VXK_OPS_CONV3D_CPU_PORTABLE_H
+
+#include "ops/conv3d/cpu/blocks.h"
+
+typedef struct vxk_portable_state {
+    const vxk_kernel *kernel;
+    conv3d_args args;
+    vxk_buffer *weights, *terms, *taps;
+} vxk_portable_state;
+
+static inline vxk_portable_state *vxk_portable_state_of(const vxk_conv3d_op *op) { return op->state; }
+
+// Why the device cannot run portable kernels, or NULL.
+const char *vxk_portable_declines(const vxk_conv3d_op *op);
+
+// Why the problem cannot go through Winograd's transforms on any axis, or NULL.
+const char *vxk_portable_winograd_declines(const vxk_conv3d_op *op);
+
+// Offers `choice` at the cost of its best blocks, plus that of packing `points` values per pair of channels.
+// Returns why it cannot, or NULL.
+const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *scheme,
+                               vxk_conv3d_choice choice, int64_t points, vxk_conv3d_offers *offers);
+
+// Plans the blocks into the state's args, and packs the epilogue.
+vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, int input_offset);
+
+// Packs `floats` of weights, and the table of args.terms taps.
+vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
+                             vxk_conv3d_packer pack_taps);
+
+// Likewise for a Winograd kernel, which also gets the plain weights.
+vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
+                                         vxk_conv3d_packer pack_taps);
+void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed);
+
+vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y);
+
+// The panels of output channels, in the order in which the kernels go through them.
+typedef struct vxk_panel {
+    int64_t group;
+    int64_t slice_first, slice_width; // all widths are whole vectors
+    int64_t first, width;
+} vxk_panel;
+
+// Start from a panel of zeros.
+bool vxk_next_panel(const vxk_conv3d_op *op, vxk_panel *panel);
+
+// Output channels in all panels together.
+int64_t vxk_padded_outputs(const vxk_conv3d_op *op);
+
+#endif

@@ -1,0 +1,202 @@
+// The row for kernels/portable/conv3d_winograd.cl.
+#include "ops/conv3d/winograd.h"
+
+#include "base/numbers.h"
+#include "ops/conv3d/cpu/cost.h"
+#include "ops/conv3d/cpu/portable.h"
+#include "ops/conv3d/cpu/rows.h"
+#include <math.h>
+#include <string.h>
+
+// Outputs per tile in height and width, and in depth. 1 leaves the axis to the direct sum.
+enum { TILE, DEPTH_TILE };
+
+enum { LINE_FLOATS = 16, MAX_STRIP_ROWS = 256, MAX_PITCH = 1 << 28 };
+
+static int count_points(const block_axis *axis) { return axis->tile + axis->taps - 1; }
+
+// An odd number of cache lines keeps the streams of the points out of each other's cache sets.
+static int odd_pitch(double floats) {
+    return (int)(vxk_ceil_div((int64_t)fmin(floats, MAX_PITCH), LINE_FLOATS) | 1) * LINE_FLOATS;
+}
+
+static int count_tiles(const conv3d_args *a) {
+    return a->axes[1].block / a->axes[1].tile * (a->axes[2].block / a->axes[2].tile);
+}
+
+// Cycles for one strip of `planes`, from the transformed input to the products.
+static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int planes, double inside) {
+    const vxk_cpu *cpu = &op->device->cpu;
+    const block_axis *depth = &a->axes[0];
+    double points = count_points(&a->axes[1]) * count_points(&a->axes[2]), depth_points = count_points(depth);
+    int64_t rows = (int64_t)planes / depth->tile * count_tiles(a);
+    int in_vectors = a->staged_pitch / cpu->lanes, out_vectors = a->slice / cpu->lanes;
+    double inputs = points * (planes + depth->taps - 1) * count_tiles(a) * in_vectors;
+    double outputs = points * planes * count_tiles(a) * out_vectors;
+    double weights = points * depth_points * a->cin * a->slice * sizeof(float);
+    double miss_rate = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) + weights);
+
+    double multiply = 0, rest = (inputs + outputs) * miss_rate * 4;
+    if (depth->tile > 1) {
+        multiply = points * depth_points * vxk_multiply_cycles(cpu, rows, a->cin, out_vectors);
+        rest += points * depth_points * (double)rows * (in_vectors + out_vectors) * 1.5;
+    } else if (a->pass < a->terms) {
+        multiply = points * depth_points * inside * vxk_multiply_cycles(cpu, rows, a->cin, out_vectors);
+    } else {
+        multiply = points * vxk_multiply_cycles(cpu, rows, a->terms, out_vectors);
+    }
+    if (planes < depth->block) rest += points * (depth->taps - 1) * count_tiles(a) * in_vectors;
+    return points * 60 + rest + vxk_with_weights_cycles(multiply, weights, weights * a->slices, miss_rate);
+}
+
+// Longer strips use each weight more often, and shorter ones stay in the cache. Returns the block's cycles.
+static double choose_strip(const vxk_conv3d_op *op, conv3d_args *a, double inside) {
+    const block_axis *depth = &a->axes[0];
+    double best = INFINITY;
+    for (int planes = depth->tile;; planes = (int)vxk_min(2 * (int64_t)planes, depth->block)) {
+        int whole_strips = depth->block / planes, rest = depth->block % planes;
+        double cycles = whole_strips * strip_cycles(op, a, planes, inside) +
+                        (rest ? strip_cycles(op, a, rest, inside) : 0);
+        if (cycles < best) best = cycles, a->strip = planes;
+        if (planes == depth->block ||
+            (int64_t)planes * count_tiles(a) >= (int64_t)MAX_STRIP_ROWS * depth->tile)
+            return best;
+    }
+}
+
+static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
+    const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
+    double tiles = count_tiles(a), points = count_points(height) * count_points(width);
+    int depth_tiles = a->strip / depth->tile;
+    double rows = tiles * depth_tiles, tile_rows = TILE_ROWS(cpu->registers);
+    a->point_pitch = odd_pitch((a->strip + depth->taps - 1) * tiles * a->staged_pitch);
+    a->product_pitch = odd_pitch(a->strip * tiles * a->slice);
+    a->scratch.transit =
+        vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * (double)vxk_max(a->cin, a->slice));
+    // The input plane and the output rows are never in use together, so they share their cache lines.
+    double staged = ((double)height->span * width->span + cpu->lanes) * a->staged_pitch;
+    double sums = ((double)height->tile * width->block + cpu->lanes) * a->slice;
+    a->scratch.staged = a->scratch.sums = vxk_add_scratch(a, fmax(staged, sums));
+    a->scratch.rows = vxk_add_scratch(a, 2 * (rows + tile_rows));
+    a->scratch.points = vxk_add_scratch(a, points * a->point_pitch);
+    a->scratch.products = vxk_add_scratch(a, points * a->product_pitch + tile_rows * a->slice);
+    if (depth->tile == 1) return;
+    a->scratch.deep_points = vxk_add_scratch(a, count_points(depth) * (rows * a->staged_pitch + cpu->lanes));
+    a->scratch.deep_products =
+        vxk_add_scratch(a, count_points(depth) * rows * TILE_VECTORS(cpu->registers) * cpu->lanes);
+}
+
+static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
+    const vxk_cpu *cpu = &op->device->cpu;
+    const block_axis *depth = &a->axes[0];
+    a->staged_pitch = (int)vxk_round_up(a->cin, cpu->lanes);
+    a->sums_pitch = a->slice;
+    a->terms = a->pass = depth->tile > 1 ? a->cin : depth->taps * a->cin;
+    double inside = vxk_inside_share(&op->problem.axes[0]);
+    a->skips_padding = true;
+    if (depth->tile == 1 && a->cin >= 64) a->pass = a->cin;
+    double cycles = choose_strip(op, a, inside);
+    add_regions(cpu, a);
+
+    double points =
+        count_points(&a->axes[1]) * count_points(&a->axes[2]) * count_tiles(a) / (double)cpu->lanes;
+    double planes_in = (double)vxk_min(depth->span, vxk_ceil_div(depth->in, depth->in_step));
+    return cycles +
+           planes_in * (a->axes[1].span * vxk_input_row_cycles(op, a, a->cin, false) +
+                        2.5 * points * a->staged_pitch) +
+           depth->block * (a->axes[1].block * vxk_output_row_cycles(op, a, false) + 2 * points * a->slice);
+}
+
+static vxk_block_scheme scheme_of(const vxk_conv3d_choice *choice) {
+    int tile = choice->settings[TILE];
+    return (vxk_block_scheme){.tiles = {choice->settings[DEPTH_TILE], tile, tile},
+                              .phased_width = true,
+                              .sliced = true,
+                              .lay_out = lay_out};
+}
+
+static bool fits(const vxk_conv3d_problem *p, int tile, int depth_tile) {
+    const vxk_conv3d_axis *depth = &p->axes[0], *height = &p->axes[1], *width = &p->axes[2];
+    bool depth_fits = depth_tile > 1 ? vxk_winograd_fits(depth, depth_tile)
+                                     : depth->stride == 1 && depth->kernel <= VXK_WINOGRAD_MAX_TAPS;
+    bool plane_fits = tile > 1 ? vxk_winograd_fits(height, tile) && vxk_winograd_fits(width, tile)
+                               : height->kernel == 1 && depth_tile > 1;
+    return depth_fits && plane_fits && height->kernel == width->kernel;
+}
+
+static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    const vxk_conv3d_problem *p = &op->problem;
+    const char *reason = vxk_portable_winograd_declines(op);
+    if (reason) return reason;
+    reason = "it needs stride 1 and 3 or 5 taps, in depth or alike in height and width";
+    for (int tile = 4; tile >= 1; tile /= 2) {
+        for (int depth_tile = 4; depth_tile >= 1; depth_tile /= 2) {
+            if (!fits(p, tile, depth_tile)) continue;
+            vxk_conv3d_choice choice = {.settings = {[TILE] = tile, [DEPTH_TILE] = depth_tile}};
+            vxk_block_scheme scheme = scheme_of(&choice);
+            int64_t side = tile + p->axes[1].kernel - 1,
+                    points = side * side * (depth_tile + p->axes[0].kernel - 1);
+            const char *refusal = vxk_portable_offer(op, &scheme, choice, points, offers);
+            if (reason) reason = refusal;
+        }
+    }
+    return reason;
+}
+
+static vxk_winograd transform_of(const vxk_conv3d_op *op) {
+    vxk_block_scheme scheme = scheme_of(&op->choice);
+    return vxk_winograd_make(&op->problem, scheme.tiles);
+}
+
+static void pack_panel(const vxk_conv3d_op *op, const vxk_winograd *w, const vxk_panel *panel, float *slice) {
+    const vxk_conv3d_problem *p = &op->problem;
+    int plane_points = w->points[1] * w->points[2];
+    int64_t channel_weights = w->points[0] * p->cin;
+    float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
+    for (int64_t c = 0; c < p->cin; c++) {
+        for (int64_t o = 0; o < panel->width; o += VXK_WINOGRAD_BATCH) {
+            vxk_winograd_transform(w, p, &op->filter, panel->group, c, panel->first + o, points);
+            size_t size = (size_t)vxk_min(VXK_WINOGRAD_BATCH, panel->width - o) * sizeof(float);
+            for (int i = 0; i < vxk_winograd_point_count(w); i++) {
+                int64_t start = (i % plane_points * panel->slice_width + panel->first - panel->slice_first) *
+                                channel_weights;
+                memcpy(slice + start + (i / plane_points * p->cin + c) * panel->width + o, points[i], size);
+            }
+        }
+    }
+}
+
+static void pack_weights(const vxk_conv3d_op *op, void *packed) {
+    vxk_winograd w = transform_of(op);
+    int64_t group_outputs = vxk_padded_outputs(op) / op->problem.groups;
+    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);) {
+        int64_t outputs_before = panel.group * group_outputs + panel.slice_first;
+        pack_panel(op, &w, &panel,
+                   (float *)packed + outputs_before * vxk_winograd_point_count(&w) * op->problem.cin);
+    }
+    vxk_portable_append_plain_weights(op, packed);
+}
+
+static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    for (int term = 0; term < a->terms; term++)
+        ((int *)packed)[term] =
+            (term / a->cin * count_tiles(a) * a->staged_pitch + term % a->cin) * (int)sizeof(float);
+}
+
+static vxk_status prepare(vxk_conv3d_op *op) {
+    vxk_block_scheme scheme = scheme_of(&op->choice);
+    vxk_winograd w = transform_of(op);
+    VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_winograd", &vxk_portable_state_of(op)->kernel));
+    VXK_TRY(vxk_portable_plan(op, &scheme, 0));
+    return vxk_portable_pack_transformed(
+        op, vxk_padded_outputs(op) * vxk_winograd_point_count(&w) * op->problem.cin, pack_weights, pack_taps);
+}
+
+const vxk_conv3d_algorithm vxk_conv3d_winograd = {
+    .name = "winograd",
+    .setting_names = {[TILE] = "tile", [DEPTH_TILE] = "depth_tile"},
+    .state_size = sizeof(vxk_portable_state),
+    .propose = propose,
+    .prepare = prepare,
+    .run = vxk_portable_run};

@@ -1,0 +1,72 @@
+// The arguments of the portable convolution kernels. Host code includes this too.
+//
+// A task is one block of outputs. Its worker first stages the block's input in scratch memory: converted,
+// padded and in the order that the kernel likes. So the arithmetic is the same for every type, layout and
+// stride, and checks no bounds.
+#ifndef VXK_KERNELS_PORTABLE_CONV3D_ARGS_H
+#define VXK_KERNELS_PORTABLE_CONV3D_ARGS_H
+
+#include "lib/conv3d_args.h"
+
+// The sums that stay in registers. With channels in the lanes: voxels by vectors of channels.
+#define TILE_ROWS(registers) ((registers) >= 32 ? 8 : 6)
+#define TILE_VECTORS(registers) ((registers) >= 32 ? 3 : 2)
+// With voxels in the lanes: channels by vectors of voxels.
+#define PLANAR_CHANNELS 6
+#define PLANAR_VECTORS(registers) ((registers) >= 32 ? 4 : 2)
+
+// Output channels go in panels of nearly equal width. This is the width of the next one.
+static inline int panel_width(int remaining, int widest) {
+    int panels = (remaining + widest - 1) / widest;
+    return (remaining + panels - 1) / panels;
+}
+
+typedef struct block_axis {
+    int in, out, taps, stride, dilation, pad;
+    int phases;    // a dilated axis is this many dense ones, interleaved; a block lies in one
+    int tile;      // outputs that are computed together; a block is padded to whole tiles
+    int block;     // outputs in a block
+    int blocks;    // in a phase
+    int in_step;   // input voxels from one staged voxel to the next
+    int out_pitch; // staged voxels from one output's window to the next
+    int tap_pitch; // staged voxels from one tap to the next
+    int span;      // staged voxels of a whole block
+} block_axis;
+
+// Where a worker keeps what, in floats from the start of its scratch.
+typedef struct scratch_layout {
+    i64 transit;                    // a row on its way between layouts
+    i64 staged;                     // input
+    i64 rows;                       // byte offsets of the windows in `staged` or `points`
+    i64 sums;                       // outputs before the epilogue
+    i64 points;                     // Winograd: transformed input. 8-bit: the sum of each window
+    i64 products;                   // Winograd: `points` times the weights
+    i64 deep_points, deep_products; // Winograd: one point of those two, transformed in depth too
+    i64 size;
+} scratch_layout;
+
+typedef struct conv3d_args {
+    volume_view x, y;
+    scratch_layout scratch;
+    i64 plain_weights; // Winograd: floats from the transformed weights to those of vxk_conv3d_filter
+    epilogue_args epilogue;
+    block_axis axes[3];
+    int type, groups, cin, cout;
+    int slice, slices; // output channels of a task, and tasks that share a block
+    int tasks, workers;
+    int streaming; // the output is too large to stay in the cache
+
+    int staged_pitch; // elements from one staged voxel to the next, or with voxels in the lanes one channel
+    int sums_pitch;   // likewise
+    int point_pitch, product_pitch; // floats from one Winograd point to the next
+    int strip;                      // voxels, rows or planes that are summed before they are written
+    int terms;                      // entries of the tap table
+    int pass;          // terms to take over all of a strip at once; fewer than all keep the weights in cache
+    int skips_padding; // depth taps in the padding may be left out
+    int padding;       // the staged value of a padded voxel
+    int flip;          // 8-bit: staging XORs each byte with this, to suit the dot product's signedness
+    int weight_offset; // 8-bit: was added to the weights to fit them in a signed byte
+    int unused;
+} conv3d_args;
+
+#endif

@@ -1,0 +1,34 @@
+// The direct sum for f32 and f16, with output channels in the lanes. It takes every parameter.
+//
+// weights: [group][slice][panel][tap][cin][vectors of the panel]
+#include "portable/conv3d_strips.h"
+
+// A pointwise window is one voxel, so it can be read where it lies if no padding or conversion is needed.
+INLINE bool can_read_in_place(const block *b) {
+    const conv3d_args *a = b->args;
+    bool in_place = a->type == TYPE_F32 && a->x.channel == 1;
+    for (int i = 0; i < 3; i++)
+        in_place =
+            in_place && a->axes[i].taps == 1 && b->ranges[i].end - b->ranges[i].begin == b->ranges[i].span;
+    return in_place;
+}
+
+INLINE product gather_input(const block *b) {
+    const conv3d_args *a = b->args;
+    if (!can_read_in_place(b)) {
+        stage_block(b, b->group * a->cin, a->cin);
+        return product_over_staged(b, sizeof(float));
+    }
+    i64 pitches[3];
+    for (int i = 0; i < 3; i++) pitches[i] = a->x.axis[i] * a->axes[i].in_step * (i64)sizeof(float);
+    return product_over(b, input_row(b, 0, 0, b->group * a->cin, a->cin).first, pitches);
+}
+
+OUTLINED void convolve(const block *b) {
+    for (strip s = {.product = gather_input(b), .remaining = count_voxels(b)}; next_strip(b, &s);) {
+        multiply_strip(b, &s);
+        write_strip(b, &s);
+    }
+}
+
+CONV3D_KERNEL(conv3d_direct, convolve)

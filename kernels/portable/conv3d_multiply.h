@@ -1,0 +1,137 @@
+// The matrix product at the heart of the kernels that have output channels in the lanes:
+//
+//   sums[row][vector] = initial[row][vector] + sum over terms of input[rows[row] + taps[term]] *
+//   weights[term][vector]
+//
+// A term is one float, or with QUANTIZED four bytes. The two tables of byte offsets make it a convolution.
+#ifndef VXK_KERNELS_CONV3D_MULTIPLY_H
+#define VXK_KERNELS_CONV3D_MULTIPLY_H
+
+#include "portable/conv3d_block.h"
+
+#define ROWS TILE_ROWS(REGISTERS)
+#define VECTORS TILE_VECTORS(REGISTERS)
+
+#ifdef QUANTIZED
+#include "portable/dot_product.h"
+typedef vint sum_vector;
+typedef int unaligned_int __attribute__((aligned(1), may_alias));
+INLINE vint add_term(vint sums, GLOBAL const char *input, vec weights) {
+    return add_dot_products(sums, SPLAT_INT(*(GLOBAL const unaligned_int *)input), AS_VINT(weights));
+}
+#else
+typedef vec sum_vector;
+INLINE vec add_term(vec sums, GLOBAL const char *input, vec weights) {
+    return sums + *(GLOBAL const float *)input * weights;
+}
+#endif
+
+typedef sum_vector unaligned_sums __attribute__((aligned(1), may_alias));
+
+typedef struct product {
+    GLOBAL const char *input;
+    GLOBAL const i64 *rows; // with valid entries for ROWS more than `row_count`
+    GLOBAL const int *taps;
+    GLOBAL const float *weights; // the weights of the next product follow
+    GLOBAL const float *initial;
+    GLOBAL float *sums;
+    i64 initial_pitch, sums_pitch;
+    int row_count, terms, vectors;
+} product;
+
+// One tile of sums, all in registers. Meanwhile it prefetches from `ahead` on, `ahead_step` bytes per term.
+INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GLOBAL const char *ahead,
+                          i64 ahead_step) {
+    GLOBAL const char *input[ROWS];
+    sum_vector sums[ROWS][VECTORS];
+    GLOBAL const float *initial = p->initial + first * p->initial_pitch;
+    UNROLLED_FOR (int i = 0; i < rows; i++, initial += p->initial_pitch) {
+        input[i] = p->input + p->rows[first + i];
+        UNROLLED_FOR (int j = 0; j < vectors; j++)
+            sums[i][j] = *(GLOBAL const unaligned_sums *)(initial + j * LANES);
+    }
+    GLOBAL const vec *weights = (GLOBAL const vec *)p->weights;
+    GLOBAL const int *tap = p->taps, *end = tap + p->terms;
+    do {
+        size_t offset = (uint)*tap;
+        PREFETCH(ahead);
+        UNROLLED_FOR (int i = 0; i < rows; i++)
+            UNROLLED_FOR (int j = 0; j < vectors; j++)
+                sums[i][j] = add_term(sums[i][j], input[i] + offset, weights[j]);
+        weights += vectors;
+        ahead += ahead_step;
+    } while (++tap < end);
+
+    i64 pitch = p->sums_pitch;
+    int kept = p->row_count - first;
+    GLOBAL float *to = p->sums + first * pitch;
+    UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch)
+        if (i < kept)
+            UNROLLED_FOR (int j = 0; j < vectors; j++)
+                *(GLOBAL unaligned_sums *)(to + j * LANES) = sums[i][j];
+}
+
+INLINE void multiply_panel(const product *p, int vectors) {
+    // The tiles share out the prefetching of the next product's weights.
+    i64 term_bytes = vectors * (i64)sizeof(vec),
+        ahead_step = CEIL_DIV((int)term_bytes, CEIL_DIV(p->row_count, ROWS));
+    GLOBAL const char *ahead = (GLOBAL const char *)p->weights + p->terms * term_bytes;
+    int first = 0;
+    for (; first + ROWS / 2 < p->row_count; first += ROWS, ahead += p->terms * ahead_step)
+        multiply_tile(p, first, ROWS, vectors, ahead, ahead_step);
+    if (first < p->row_count) multiply_tile(p, first, ROWS / 2, vectors, ahead, ahead_step);
+}
+
+OUTLINED void multiply(const product *p) {
+    if (p->vectors == 1)
+        multiply_panel(p, 1);
+    else if (p->vectors < VECTORS)
+        multiply_panel(p, 2);
+    else
+        multiply_panel(p, VECTORS);
+}
+
+// The same product for the whole planes of a block from `first_plane` on, `plane_rows` rows each, in passes
+// of args->pass terms. A pass leaves out the planes for which its depth tap lies in the padding.
+OUTLINED void multiply_in_passes(const block *b, const product *whole, int first_plane, int plane_rows) {
+    const conv3d_args *a = b->args;
+    const block_axis *depth = &a->axes[0];
+    for (int i = 0; i < whole->row_count; i++)
+        for (int j = 0; j < whole->vectors * LANES; j += LANES)
+            store_vec(whole->sums + i * whole->sums_pitch + j, load_vec(whole->initial + j));
+
+    int tap_terms = whole->terms / depth->taps;
+    for (int tap = 0; tap < depth->taps; tap++) {
+        int begin = 0, end = whole->row_count / plane_rows,
+            staged = first_plane * depth->out_pitch + tap * depth->tap_pitch;
+        while (a->skips_padding && begin < end &&
+               !is_inside(&b->ranges[0], staged + begin * depth->out_pitch))
+            begin++;
+        while (a->skips_padding && begin < end &&
+               !is_inside(&b->ranges[0], staged + (end - 1) * depth->out_pitch))
+            end--;
+        product pass = *whole;
+        pass.rows += begin * plane_rows;
+        pass.row_count = (end - begin) * plane_rows;
+        pass.initial = pass.sums += begin * plane_rows * pass.sums_pitch;
+        pass.initial_pitch = pass.sums_pitch;
+        for (int first = tap * tap_terms; begin < end && first < (tap + 1) * tap_terms; first += a->pass) {
+            pass.taps = whole->taps + first;
+            pass.weights = whole->weights + (i64)first * whole->vectors * LANES;
+            pass.terms = MIN(a->pass, (tap + 1) * tap_terms - first);
+            multiply(&pass);
+        }
+    }
+}
+
+// Writes the table of rows for a box of `counts` rows that lie `pitches` bytes apart.
+INLINE GLOBAL const i64 *list_rows(const block *b, const int counts[3], const i64 pitches[3]) {
+    GLOBAL i64 *rows = (GLOBAL i64 *)(b->scratch + b->args->scratch.rows), *next = rows;
+    for (int d = 0; d < counts[0]; d++)
+        for (int h = 0; h < counts[1]; h++)
+            for (int w = 0; w < counts[2]; w++) *next++ = d * pitches[0] + h * pitches[1] + w * pitches[2];
+    for (int i = 0; i < ROWS; i++) next[i] = 0;
+    return rows;
+}
+
+#endif

@@ -1,0 +1,103 @@
+// What the direct and the depthwise kernels share: a block's outputs go in strips of consecutive voxels.
+#ifndef VXK_KERNELS_CONV3D_STRIPS_H
+#define VXK_KERNELS_CONV3D_STRIPS_H
+
+#include "portable/conv3d_multiply.h"
+
+INLINE int count_voxels(const block *b) {
+    return b->ranges[0].count * b->ranges[1].count * b->ranges[2].count;
+}
+
+// Stages the block's input as [depth][height][width][channel].
+INLINE void stage_block(const block *b, int first_channel, int channels) {
+    const conv3d_args *a = b->args;
+    i64 plane = (i64)a->axes[1].span * a->axes[2].span * a->staged_pitch;
+    for (int d = 0; d < b->ranges[0].span; d++)
+        stage_plane(b, d, first_channel, channels, b->scratch + a->scratch.staged + d * plane);
+}
+
+// A product over `input`, whose voxels lie `pitches` bytes apart, with a row for each output of the block.
+INLINE product product_over(const block *b, GLOBAL const char *input, const i64 pitches[3]) {
+    const conv3d_args *a = b->args;
+    int counts[3];
+    i64 window_pitches[3];
+    for (int i = 0; i < 3; i++) {
+        counts[i] = b->ranges[i].count;
+        window_pitches[i] = pitches[i] * a->axes[i].out_pitch;
+    }
+    product p = {
+        .input = input, .rows = list_rows(b, counts, window_pitches), .taps = b->taps, .terms = a->terms};
+    p.sums = b->scratch + a->scratch.sums;
+    p.sums_pitch = a->sums_pitch;
+    p.initial = first_term(b);
+    p.weights = b->weights + ((i64)b->group * CEIL_DIV(a->cout, LANES) * LANES + b->first_output) * a->terms;
+    return p;
+}
+
+INLINE product product_over_staged(const block *b, int element_bytes) {
+    const conv3d_args *a = b->args;
+    i64 voxel = (i64)a->staged_pitch * element_bytes;
+    i64 pitches[3] = {voxel * a->axes[2].span * a->axes[1].span, voxel * a->axes[2].span, voxel};
+    return product_over(b, (GLOBAL const char *)(b->scratch + a->scratch.staged), pitches);
+}
+
+// The next strip of a block: the product's rows are its voxels, from (d, h, w) on.
+typedef struct strip {
+    product product;
+    int remaining, d, h, w;
+} strip;
+
+INLINE bool next_strip(const block *b, strip *s) {
+    s->product.rows += s->product.row_count;
+    s->product.row_count = MIN(b->args->strip, s->remaining);
+    s->remaining -= s->product.row_count;
+    return s->product.row_count > 0;
+}
+
+// All of the task's output channels, a panel at a time.
+INLINE void multiply_strip(const block *b, const strip *s) {
+    const conv3d_args *a = b->args;
+    product p = s->product;
+    for (int remaining = CEIL_DIV(b->outputs, LANES); remaining > 0; remaining -= p.vectors) {
+        p.vectors = panel_width(remaining, VECTORS);
+        if (a->pass < a->terms)
+            multiply_in_passes(b, &p, 0, b->ranges[1].count * b->ranges[2].count);
+        else
+            multiply(&p);
+        p.weights += (i64)p.vectors * LANES * a->terms;
+        p.initial += p.vectors * LANES;
+        p.sums += p.vectors * LANES;
+    }
+}
+
+// Replaces the strip's 32-bit sums by the values to store.
+INLINE void requantize_strip(const block *b, const strip *s) {
+    epilogue_args e = b->args->epilogue;
+    int rows = s->product.row_count;
+    i64 pitch = s->product.sums_pitch;
+    for (int c = 0; c < b->outputs; c += LANES) {
+        channel_scales scales = load_scales(first_term(b) + c, &e);
+        GLOBAL float *sums = s->product.sums + c;
+        for (int i = 0; i < rows; i++, sums += pitch)
+            store_vec(sums, to_float(requantize(load_vint(sums), scales, &e)));
+    }
+}
+
+// Also moves (d, h, w) on to the next strip.
+INLINE void write_strip(const block *b, strip *s) {
+    const product *p = &s->product;
+    for (int done = 0; done < p->row_count;) {
+        int voxels = MIN(p->row_count - done, b->ranges[2].count - s->w);
+        write_row(b, output_row(b, s->d, s->h, s->w, voxels), AS_VOXELS, p->sums + done * p->sums_pitch,
+                  p->sums_pitch);
+        done += voxels;
+        s->w += voxels;
+        if (s->w < b->ranges[2].count) continue;
+        s->w = 0;
+        if (++s->h < b->ranges[1].count) continue;
+        s->h = 0;
+        s->d++;
+    }
+}
+
+#endif

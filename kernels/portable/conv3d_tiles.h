@@ -1,0 +1,128 @@
+// Winograd's transforms of square tiles, and the repair of what they do to a NaN or an infinity.
+#ifndef VXK_KERNELS_CONV3D_TILES_H
+#define VXK_KERNELS_CONV3D_TILES_H
+
+#include "lib/winograd.h"
+#include "portable/conv3d_block.h"
+
+// `count` tiles of `vectors` adjacent vectors each, as values and as points. Pitches are in floats.
+typedef struct tiles {
+    GLOBAL float *values, *points;
+    i64 row_pitch, column_pitch, point_pitch;
+    i64 values_step, points_step; // from one tile to the next
+    int count, vectors;
+} tiles;
+
+INLINE void tiles_to_points_of(tiles t, int side) {
+    for (int tile = 0; tile < t.count; tile++, t.values += t.values_step, t.points += t.points_step) {
+        for (int lane = 0; lane < t.vectors * LANES; lane += LANES) {
+            vec v[MAX_POINTS * MAX_POINTS];
+            GLOBAL const float *from = t.values + lane;
+            UNROLLED_FOR (int j = 0; j < side; j++, from += t.column_pitch) {
+                UNROLLED_FOR (int i = 0; i < side; i++) v[i * side + j] = load_vec(from + i * t.row_pitch);
+                to_points(v + j, side, side);
+            }
+            GLOBAL float *to = t.points + lane;
+            UNROLLED_FOR (int i = 0; i < side; i++) {
+                to_points(v + i * side, 1, side);
+                UNROLLED_FOR (int j = 0; j < side; j++, to += t.point_pitch) store_vec(to, v[i * side + j]);
+            }
+        }
+    }
+}
+
+INLINE int count_points(const block_axis *axis) { return axis->tile + axis->taps - 1; }
+
+OUTLINED void tiles_to_points(const tiles *t, const block_axis *axis) {
+    switch (count_points(axis)) {
+    case 1: tiles_to_points_of(*t, 1); break;
+    case 4: tiles_to_points_of(*t, 4); break;
+    default: tiles_to_points_of(*t, 6);
+    }
+}
+
+// Returns the sum of all values.
+INLINE vec points_to_tiles_of(tiles t, int side, int outputs, GLOBAL const float *bias, bool bias_per_tile) {
+    vec total = SPLAT(0);
+    for (int tile = 0; tile < t.count; tile++, t.values += t.values_step, t.points += t.points_step) {
+        for (int lane = 0; lane < t.vectors * LANES; lane += LANES) {
+            vec v[MAX_POINTS * MAX_POINTS],
+                offset = bias_per_tile ? SPLAT(bias[tile]) : load_vec(bias + lane);
+            GLOBAL const float *from = t.points + lane;
+            UNROLLED_FOR (int i = 0; i < side; i++) {
+                UNROLLED_FOR (int j = 0; j < side; j++, from += t.point_pitch)
+                    v[i * side + j] = load_vec(from);
+                from_points(v + i * side, 1, side, outputs);
+            }
+            GLOBAL float *to = t.values + lane;
+            UNROLLED_FOR (int j = 0; j < outputs; j++, to += t.column_pitch) {
+                from_points(v + j, side, side, outputs);
+                vec column_total = v[j];
+                UNROLLED_FOR (int i = 0; i < outputs; i++) {
+                    store_vec(to + i * t.row_pitch, v[i * side + j] + offset);
+                    if (i > 0) column_total += v[i * side + j];
+                }
+                total += column_total;
+            }
+        }
+    }
+    return total;
+}
+
+// Adds a bias per lane, or per tile. Returns false if some value may not be finite.
+OUTLINED bool points_to_tiles(const tiles *t, const block_axis *axis, GLOBAL const float *bias,
+                              bool bias_per_tile) {
+    vec total;
+    if (axis->tile == 1)
+        total = points_to_tiles_of(*t, 1, 1, bias, bias_per_tile);
+    else if (axis->tile == 4)
+        total = points_to_tiles_of(*t, 6, 4, bias, bias_per_tile);
+    else if (axis->taps == 3)
+        total = points_to_tiles_of(*t, 4, 2, bias, bias_per_tile);
+    else
+        total = points_to_tiles_of(*t, 6, 2, bias, bias_per_tile);
+    int spoiled = 0;
+    vint not_finite = total - total != SPLAT(0);
+    UNROLLED_FOR (int i = 0; i < LANES; i++) spoiled |= not_finite[i];
+    return !spoiled;
+}
+
+INLINE float sum_directly(const block *b, const int index[3], int channel) {
+    const conv3d_args *a = b->args;
+    i64 size = element_size(a->type), channels = (i64)a->groups * a->cout;
+    GLOBAL const float *weights =
+        b->weights + a->plain_weights + b->group * a->cout + b->first_output + channel;
+    float sum = 0;
+    for (int tap = 0; tap < a->axes[0].taps * a->axes[1].taps * a->axes[2].taps; tap++) {
+        i64 at = b->group * a->cin * a->x.channel;
+        bool inside = true;
+        for (int i = 2, rest = tap; i >= 0; rest /= a->axes[i--].taps) {
+            const block_axis *axis = &a->axes[i];
+            i64 in = b->ranges[i].first_in + (i64)index[i] * axis->phases +
+                     (i64)(rest % axis->taps) * axis->dilation;
+            inside = inside && in >= 0 && in < axis->in;
+            at += in * a->x.axis[i];
+        }
+        for (int c = 0; inside && c < a->cin; c++) {
+            float value = gather_elements(b->x + (at + c * a->x.channel) * size, a->type, 0, 1)[0];
+            sum += value * weights[(tap * a->cin + c) * channels];
+            if (sum != sum) return sum;
+        }
+    }
+    return sum + first_term(b)[channel];
+}
+
+// A transform spreads a NaN over its tile, turns an infinity into one, and can overflow. An output that came
+// out finite met none of that, and the others are summed again, directly. `sums` is the block's row (d, h).
+OUTLINED void repair_row(const block *b, int d, int h, GLOBAL float *sums, i64 voxel_pitch,
+                         i64 channel_pitch) {
+    for (int w = 0; w < b->ranges[2].count; w++) {
+        int index[3] = {d, h, w};
+        for (int c = 0; c < b->outputs; c++) {
+            GLOBAL float *sum = sums + w * voxel_pitch + c * channel_pitch;
+            if (*sum - *sum != 0) *sum = sum_directly(b, index, c);
+        }
+    }
+}
+
+#endif

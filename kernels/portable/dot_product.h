@@ -1,0 +1,51 @@
+// The 8-bit dot product: each lane of the sums gains four products of an input byte and a signed weight.
+// Inputs are signed on NEON and unsigned elsewhere, as vxk_cpu.signed_dot tells the host.
+#ifndef VXK_KERNELS_DOT_PRODUCT_H
+#define VXK_KERNELS_DOT_PRODUCT_H
+
+#include "portable/elements.h"
+
+#ifndef HAS_VNNI
+#define HAS_VNNI 0
+#endif
+
+typedef VECTOR_OF(short, 2 * LANES) vpairs16;
+typedef VECTOR_OF(ushort, 2 * LANES) vpairs16u;
+
+INLINE vpairs16 even_bytes_signed(vint v) { return AS_TYPE(vpairs16, AS_TYPE(vpairs16u, v) << 8) >> 8; }
+INLINE vpairs16 odd_bytes_signed(vint v) { return AS_TYPE(vpairs16, v) >> 8; }
+
+// Adds a[2i] * b[2i] + a[2i + 1] * b[2i + 1] to lane i. Each product fits 16 bits.
+INLINE vint add_pair_products(vint sums, vpairs16 a, vpairs16 b) {
+#if NEON
+    return vpadalq_s16(sums, a * b);
+#elif X86_BITS
+    vuint products;
+    __asm__("vpmaddwd %2, %1, %0" : "=v"(products) : "v"(a), "v"(b));
+    return AS_VINT(AS_VUINT(sums) + products);
+#else
+    vint products = AS_TYPE(vint, a * b);
+    return AS_VINT(AS_VUINT(sums) + AS_VUINT((AS_VINT(AS_VUINT(products) << 16) >> 16) + (products >> 16)));
+#endif
+}
+
+INLINE vint add_dot_products(vint sums, vint inputs, vint weights) {
+#if X86_BITS == 512 && HAS_VNNI
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(weights));
+    return sums;
+#elif X86_BITS == 256 && HAS_VNNI
+    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs), "x"(weights));
+    return sums;
+#elif NEON && defined(__ARM_FEATURE_DOTPROD)
+    return vdotq_s32(sums, (int8x16_t)weights, (int8x16_t)inputs);
+#elif NEON
+    sums = add_pair_products(sums, even_bytes_signed(inputs), even_bytes_signed(weights));
+    return add_pair_products(sums, odd_bytes_signed(inputs), odd_bytes_signed(weights));
+#else
+    sums = add_pair_products(sums, AS_TYPE(vpairs16, inputs) & (short)0xff, even_bytes_signed(weights));
+    return add_pair_products(sums, AS_TYPE(vpairs16, AS_TYPE(vpairs16u, inputs) >> 8),
+                             odd_bytes_signed(weights));
+#endif
+}
+
+#endif
