@@ -45,10 +45,11 @@ def _output_shape(params: structs.Conv3dParams, x: structs.Tensor) -> Shape:
 
 def _likely_input_type(w: object, params: structs.Conv3dParams) -> DType:
     """The weights' type, unless only unsigned input can have the zero points."""
+    weights_type = as_operand(w, "weights").dtype
     if not params.quantization:
-        return np.dtype(np.float16) if getattr(w, "dtype", None) in ("<f2", ">f2") else FLOAT32
+        return weights_type if weights_type == np.float16 else FLOAT32
     zeros = params.quantization.contents
-    unsigned = getattr(w, "dtype", None) == np.uint8 or max(zeros.x_zero, zeros.w_zero, zeros.y_zero) > 127
+    unsigned = weights_type == np.uint8 or max(zeros.x_zero, zeros.w_zero, zeros.y_zero) > 127
     return np.dtype(np.uint8 if unsigned else np.int8)
 
 
@@ -83,7 +84,7 @@ def conv3d(
     params = make_settings(
         stride, dilation, padding, groups, activation, layout, weights_layout, quant, ceil_mode, algorithm
     )
-    source = as_operand(x, "input", _likely_input_type(w, params))
+    source = as_operand(x, "input", _likely_input_type(w, params) if arrays.is_literal(x) else None)
     check_type(source.dtype, "input")
     set_filter(params, *as_filter(w, bias, source.dtype, quant is not None))
     described = describe(source)
