@@ -9,7 +9,8 @@ from pathlib import Path
 
 import voxkern as vk
 
-from . import cases, report, turns
+from . import cases, latency, report, turns
+from .native import SideError
 from .suites import Suites
 
 SUITES = ("f32", "u8", "f16", "ncdhw", "copies", "latency", "interfaces")
@@ -30,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--all-peers", action="store_true", help="add PyTorch, ONNX Runtime, ncnn and MNN to the f32 suite")
     add("--quick", action="store_true", help="fewer and shorter rounds")
     add("--json", type=Path, metavar="FILE", help="write all results")
+    add("--chart", type=Path, metavar="FILE", help="draw the first suite as .svg or .png")
     arguments = parser.parse_args()
     if "all" in arguments.suite:
         arguments.suite = SUITES
@@ -45,7 +47,7 @@ def describe_setting(arguments: argparse.Namespace) -> dict[str, str]:
         "CPU": f"{model[1] if model else os.uname().machine}, {len(os.sched_getaffinity(0))} cores",
     }
     for name in arguments.device:
-        info = vk.Device(name, cpu="avx2" if arguments.avx2 else None).info
+        info = vk.Device(name).info
         setting[name] = f"{info.description}; {info.driver}"
     return setting | {
         key: value for key, value in os.environ.items() if key.startswith(("VOXKERN_", "POCL_"))
@@ -60,25 +62,40 @@ def run_suite(suite: str, arguments: argparse.Namespace) -> list[report.Table]:
     untuned = arguments.layers.name != cases.NETWORK_LAYERS.name
     matches_for = getattr(Suites(arguments.avx2, untuned, arguments.all_peers, arguments.algorithm), suite)
     matches = [match for device in arguments.device for match in matches_for(device)]
-    return turns.compare(suite, matches, chosen, QUICK if arguments.quick else FULL) if chosen else []
+    if not chosen:
+        print(f"\n{suite}: no problem matches '{arguments.only.pattern}'")
+        return []
+    return turns.compare(suite, matches, chosen, QUICK if arguments.quick else FULL)
 
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.avx2:
+        os.environ["VOXKERN_CPU"] = "avx2"
     setting = describe_setting(arguments)
     print("\n".join(f"{key}: {value}" for key, value in setting.items()), flush=True)
     tables: list[report.Table] = []
+    latencies: list[report.Latency] = []
     for suite in arguments.suite:
+        if suite == "latency":
+            latencies = [entry for device in arguments.device for entry in latency.measure(device)]
+            print("\nlatency", *(entry.text() for entry in latencies), sep="\n", flush=True)
+            continue
         for table in run_suite(suite, arguments):
             tables.append(table)
             print(f"\n{table.text()}", flush=True)
     if arguments.json:
-        report.write_json(arguments.json, setting, tables)
+        report.write_json(arguments.json, setting, tables, latencies)
+    if arguments.chart and tables:
+        from . import chart  # matplotlib is slow to import
+
+        drawn = [t for t in tables if (t.suite, t.baseline) == (tables[0].suite, tables[0].baseline)]
+        chart.draw(arguments.chart, drawn, setting["CPU"])
     return int(any(table.failed for table in tables))
 
 
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (vk.Error, turns.SideError) as error:
+    except (vk.Error, SideError) as error:
         sys.exit(f"perf/compare: {error}")

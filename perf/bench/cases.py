@@ -36,6 +36,10 @@ def noise(shape: Shape, dtype: str, seed: int = 0) -> Array:
     return np.resize(np.roll(_pool(dtype), seed * 7919), shape)
 
 
+def spell(extents: Shape) -> str:
+    return "x".join(map(str, extents))
+
+
 class Scales(NamedTuple):
     """Of an 8-bit layer. The zero points of input and weights are 0, which suits the peers best."""
 
@@ -63,6 +67,13 @@ class Layer:
     def output(self) -> Shape:
         axes = zip(self.input, self.kernel, self.stride, self.dilation, self.pad, strict=True)
         return tuple((i + 2 * p - (k - 1) * d - 1) // s + 1 for i, k, s, d, p in axes)
+
+    @property
+    def problem(self) -> str:
+        """In voxkern's notation."""
+        triples = (f"{key}={spell(getattr(self, key))}" for key in ("kernel", "stride", "dilation", "pad"))
+        channels = f"cin={self.cin},cout={self.cout},groups={self.groups}"
+        return ",".join([f"conv3d:f32,n={self.n},in={spell(self.input)}", channels, *triples])
 
     @property
     def terms(self) -> int:

@@ -1,4 +1,4 @@
-"""Compiles the benchmark's C files."""
+"""Compiles the benchmark's C files, and runs programs."""
 
 import os
 import subprocess
@@ -7,6 +7,17 @@ from pathlib import Path
 from .cases import PERF
 
 BUILD = Path(os.environ.get("BUILD_DIR", PERF.parent / "build")).absolute()
+
+
+class SideError(Exception):
+    """One side of a comparison cannot run."""
+
+
+def output_of(command: list[str], **environment: str) -> str:
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if result.returncode:
+        raise SideError(result.stderr.strip() or f"{command[0]} ended with status {result.returncode}")
+    return result.stdout
 
 
 def compile_c(source: Path, *options: str, dependency: Path | None = None) -> Path:

@@ -30,8 +30,7 @@ class Suites:
 
     def _ours(self, device: str, variant: str = "", module: str = "ours", **options: object) -> Side:
         options = {"device": device, "algorithm": self.algorithm} | options
-        environment = {"VOXKERN_CPU": "avx2"} if self.avx2 else {}
-        return Side(f"{device} {variant}".strip(), module, options, environment)
+        return Side(f"{device} {variant}".strip(), module, options)
 
     def _peer(self, label: str, module: str, **options: object) -> Side:
         # ONNX Runtime and MNN have threads of their own, which would inherit a main thread's binding.
@@ -78,9 +77,11 @@ class Suites:
             yield Match(ours, self._peer(label, module), 0)
 
     def interfaces(self, device: str) -> Iterator[Match]:
+        yield Match(self._ours(device, "from C", "from_c"), self._onednn, None)
         for side in (
             self._ours(device, "from Python on tensors"),
             self._ours(device, "from Python on arrays", memory="arrays"),
             self._ours(device, "from Python, unprepared", memory="arrays", prepared=False),
+            self._ours(device, "as a command, with files", "command"),
         ):
             yield Match(side, self._onednn, F32_TOLERANCE)

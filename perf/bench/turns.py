@@ -10,6 +10,7 @@ import multiprocessing
 import os
 import signal
 import statistics
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
@@ -22,6 +23,7 @@ from unittest import mock
 import numpy as np
 
 from .cases import Array, Case
+from .native import SideError
 from .report import Row, Table, Target
 from .sides import TOO_LONG_TO_REPEAT, Job
 
@@ -56,10 +58,6 @@ class Outcome:
     failure: str = ""
 
 
-class SideError(Exception):
-    pass
-
-
 class _Server:
     """What a side's process does on request."""
 
@@ -88,6 +86,8 @@ class _Server:
 def _serve(side: Side, connection: Connection) -> None:
     # In a group of its own, a stopped process is hung up on when its parent dies.
     os.setpgrp()
+    # Some peers print their progress.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     server = _Server(side)
     while True:
         try:
