@@ -6,7 +6,6 @@
 
 #ifdef __OPENCL_VERSION__
 #define GLOBAL global
-#define UNROLLED_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
 #else
 #include <math.h>
 #include <stdbool.h>
@@ -15,6 +14,14 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 #define GLOBAL
+#endif
+
+// For a loop whose count is constant once inlined. Clang's plain `unroll` would unroll it partly before that.
+#if defined(__clang__)
+#define UNROLLED_FOR(...) _Pragma("clang loop unroll(full)") for (__VA_ARGS__)
+#elif defined(__OPENCL_VERSION__)
+#define UNROLLED_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
+#else
 #define UNROLLED_FOR(...) _Pragma("GCC unroll 64") for (__VA_ARGS__)
 #endif
 
