@@ -3,11 +3,12 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,4 +64,27 @@ vxk_status vxk_file_store(const char *folder, const char *name, const void *cont
     vxk_status status = fail("write", path);
     unlink(temporary);
     return status;
+}
+
+bool vxk_file_exists(const char *folder, const char *name) {
+    char path[PATH_MAX];
+    return join(path, folder, name, "") == VXK_OK && access(path, F_OK) == 0;
+}
+
+vxk_status vxk_file_lock(const char *folder, const char *name, int *lock) {
+    char path[PATH_MAX];
+    VXK_TRY(join(path, folder, name, ""));
+    create_folders_of(path);
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (*lock < 0) return fail("write", path);
+    if (TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX)) == 0) return VXK_OK;
+    vxk_status status = fail("lock", path);
+    close(*lock);
+    return status;
+}
+
+void vxk_file_unlock(int lock) {
+    // Closing alone would leave it held by a child forked meanwhile.
+    flock(lock, LOCK_UN);
+    close(lock);
 }
