@@ -9,7 +9,7 @@ typedef struct bench {
     cli_problems problems;
     vxk_trial_run_params run;
     bool candidates, started;
-    double top;
+    int64_t top;
     vxk_limits limits; // zero on the reference device
     int name_width;
 } bench;
@@ -78,7 +78,7 @@ static int time_problem(vxk_trial *trial, const char *name, void *context) {
     if (b->candidates) TRY(cli_check(vxk_trial_candidates(trial, &candidates, &count)));
     if (count == 0) return time_one(b, trial, name, NULL);
     int result = 0;
-    for (size_t i = 0; i < count && (double)i < b->top; i++)
+    for (size_t i = 0; i < count && (int64_t)i < b->top; i++)
         result |= time_one(b, trial, name, &candidates[i]);
     return result;
 }
@@ -96,9 +96,9 @@ static int time_all(vxk_device *device, const cli_arguments *arguments, void *co
 static int run(const cli_arguments *arguments) {
     bench b = {.run = {.verify = cli_value(arguments, "verify") != NULL, .seconds = 0.3},
                .candidates = cli_value(arguments, "candidates") || cli_value(arguments, "top"),
-               .top = INFINITY};
+               .top = INT64_MAX};
     TRY(cli_positive(arguments, "seconds", &b.run.seconds));
-    TRY(cli_positive(arguments, "top", &b.top));
+    TRY(cli_integer(arguments, "top", 1, &b.top));
     int result = cli_problems_gather(arguments, &b.problems);
     if (result == 0) result = cli_with_device(arguments, time_all, &b);
     cli_problems_free(&b.problems);

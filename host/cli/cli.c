@@ -108,13 +108,14 @@ const char *cli_value(const cli_arguments *arguments, const char *name) {
     return NULL;
 }
 
-int cli_integer(const cli_arguments *arguments, const char *name, int64_t *number) {
+int cli_integer(const cli_arguments *arguments, const char *name, int least, int64_t *number) {
     const char *text = cli_value(arguments, name);
     if (!text) return 0;
     char *end = NULL;
     *number = strtoll(text, &end, 10);
-    if (end > text && *end == '\0' && *number >= -INT32_MAX && *number <= INT32_MAX) return 0;
-    return cli_usage(arguments, "--%s is '%s'; it takes a whole number of up to 31 bits", name, text);
+    if (end > text && *end == '\0' && *number >= least && *number <= INT32_MAX) return 0;
+    return cli_usage(arguments, "--%s is '%s'; it takes a whole number from %d to %d", name, text, least,
+                     INT32_MAX);
 }
 
 int cli_positive(const cli_arguments *arguments, const char *name, double *number) {

@@ -50,7 +50,7 @@ int cli_run(const cli_command *command, int argc, char **argv);
 const char *cli_value(const cli_arguments *arguments, const char *name);
 
 // Both leave `number` as it is if the option is absent.
-int cli_integer(const cli_arguments *arguments, const char *name, int64_t *number);
+int cli_integer(const cli_arguments *arguments, const char *name, int least, int64_t *number);
 int cli_positive(const cli_arguments *arguments, const char *name, double *number);
 
 // Each prints one line on stderr and returns its exit status.

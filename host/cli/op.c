@@ -102,8 +102,8 @@ static int attach_weights(job *j) {
 
 static int tile_along_axis(job *j) {
     int64_t axis = 0, count = 0;
-    TRY(cli_integer(j->arguments, "axis", &axis));
-    TRY(cli_integer(j->arguments, "count", &count));
+    TRY(cli_integer(j->arguments, "axis", -VXK_MAX_RANK, &axis));
+    TRY(cli_integer(j->arguments, "count", 0, &count));
     return cli_check(vxk_tile_along_axis(j->xs, (int)axis, count, &j->op.tile));
 }
 

@@ -96,6 +96,7 @@ void vxk_device_destroy(vxk_device *device) {
         free(kernel);
     }
     pthread_mutex_destroy(&device->lock);
+    free(device->tuning);
     free(device->cache_dir);
     free(device);
 }

@@ -70,6 +70,7 @@ struct vxk_device {
 
     pthread_mutex_t lock; // guards what follows, and the arguments of kernels
     vxk_kernel *kernels;
+    char *tuning;         // its records from the tuning file, once that has been read
     vxk_buffer workspace; // one for all operators, since the queue runs them in order
     vxk_buffer tickets;   // the counter from which portable kernels draw their tasks
 

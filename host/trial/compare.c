@@ -85,7 +85,7 @@ vxk_status vxk_compare(const vxk_tensor *actual, const vxk_tensor *expected, dou
     VXK_REQUIRE(bound == 0 || (bound > 0 && vxk_error_bound(a.dtype) > 0), "%s tensors take no bound of %g",
                 vxk_dtype_name(a.dtype), bound);
     tally t = count_all(&a, &e);
-    vxk_difference found = {t.squared_error > 0 ? sqrt(t.squared_error / t.squared_expected) : 0, bound};
+    vxk_difference found = {sqrt(t.squared_error / (t.squared_expected > 0 ? t.squared_expected : 1)), bound};
     if (difference) *difference = found;
     bool agrees = t.unequal == 0 || (bound > 0 && found.relative_error <= bound);
     return agrees ? VXK_OK : describe_mismatch(&a, &t, found);

@@ -10,7 +10,7 @@
 #include <voxkern/operator.h>
 
 typedef struct vxk_difference {
-    double relative_error; // the L2 norm of the difference over that of the expected values; 0 for equal bits
+    double relative_error; // the L2 norm of the difference over that of the expected values, if not 0
     double bound;          // the most that is allowed; 0 asks for equal bits
 } vxk_difference;
 
@@ -23,6 +23,7 @@ VXK_API vxk_status vxk_compare(const vxk_tensor *actual, const vxk_tensor *expec
                                vxk_difference *difference);
 
 // Runs the reference on `xs` and compares `ys` with its result. All tensors are in host memory.
+// On badly conditioned f32 data the bound widens to 20 times the error of the direct f32 sum.
 // `difference` may be NULL.
 VXK_API vxk_status vxk_verify(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
                               const vxk_tensor *ys, size_t y_count, vxk_difference *difference);
@@ -104,5 +105,25 @@ typedef struct vxk_selftest_params {
 // Runs every algorithm that the device has, in each type, and the copying operators against the reference.
 // It goes on after a failed case, and then returns VXK_ERROR_MISMATCH.
 VXK_API vxk_status vxk_selftest(vxk_device *device, const vxk_selftest_params *params);
+
+typedef struct vxk_tune_params {
+    // How many candidates to try, lowest estimated cost first. Default 12. Each algorithm's best is tried
+    // too.
+    size_t candidates;
+    double seconds;           // of timing for each; default 0.1
+    vxk_case_callback report; // hears of each candidate
+    void *user;
+} vxk_tune_params;
+
+typedef struct vxk_tune_result {
+    vxk_trial_result winner;
+    vxk_trial_result untuned; // the right candidate of lowest estimated cost
+    int tried, rejected;
+    char file[4096]; // where the winner was stored
+} vxk_tune_result;
+
+// Finds the fastest way to run the trial's convolution that agrees with the reference, and records it in the
+// device's cache folder. This device, and any like it that is opened later, then takes it for this problem.
+VXK_API vxk_status vxk_tune(vxk_trial *trial, const vxk_tune_params *params, vxk_tune_result *result);
 
 #endif

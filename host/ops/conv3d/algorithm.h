@@ -15,6 +15,7 @@ typedef struct vxk_conv3d_choice {
     // Estimated seconds. On a CPU they are for one thread, so that the thread count never changes a result.
     double run_cost;
     double setup_cost; // of packing the weights, which counts for a convolution that runs once
+    bool tuned;        // set by the selector
 } vxk_conv3d_choice;
 
 struct vxk_conv3d_op {

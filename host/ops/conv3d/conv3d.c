@@ -76,12 +76,15 @@ static vxk_status choose_and_prepare(vxk_conv3d_op *op, const char *forced, bool
     VXK_TRY(vxk_device_enter(op->device));
     vxk_conv3d_ranking ranking = {0};
     vxk_status status = vxk_conv3d_rank(op, forced, runs_once, &ranking);
+    if (status == VXK_OK && !forced) vxk_conv3d_prefer_tuned(op, ranking);
     if (status == VXK_OK) status = prepare_best(op, ranking);
     vxk_device_leave(op->device);
     free(ranking.choices);
     VXK_TRY(status);
     vxk_log(&op->device->logger, VXK_LOG_INFO, "%s: %s (%s)", op->info.problem, op->info.algorithm,
-            forced ? "forced" : "lowest estimated cost");
+            forced             ? "forced"
+            : op->choice.tuned ? "tuned"
+                               : "lowest estimated cost");
     if (op->choice.algorithm != &vxk_conv3d_reference) vxk_conv3d_filter_free(&op->filter);
     return VXK_OK;
 }

@@ -5,6 +5,7 @@
 #include "ops/conv3d/cpu/rows.h"
 #include "ops/conv3d/gpu/rows.h"
 #include "ops/conv3d/reference.h"
+#include "ops/conv3d/tuning.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,9 +74,14 @@ static double cost_of(const vxk_conv3d_offers *offers, const vxk_conv3d_choice *
     return choice->run_cost + (offers->runs_once ? choice->setup_cost : 0);
 }
 
-void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice) {
+static bool has_settings(const vxk_conv3d_choice *choice, const constraint *wanted) {
     for (int i = 0; i < VXK_MAX_SETTINGS; i++)
-        if (offers->wanted.fixed[i] && offers->wanted.settings[i] != choice.settings[i]) return;
+        if (wanted->fixed[i] && wanted->settings[i] != choice->settings[i]) return false;
+    return true;
+}
+
+void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice) {
+    if (!has_settings(&choice, &offers->wanted)) return;
     vxk_conv3d_ranking *ranking = &offers->ranking;
     if (ranking->count == offers->capacity) {
         size_t capacity = 2 * offers->capacity + 16;
@@ -128,4 +134,26 @@ vxk_status vxk_conv3d_rank(const vxk_conv3d_op *op, const char *forced, bool run
                         op->info.problem, op->device->info.name, op->device->workspace_limit);
     return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s declines %s: %s", forced, op->info.problem,
                     reason ? reason : "it offers no such settings here");
+}
+
+static vxk_status promote(const char *recorded, vxk_conv3d_ranking ranking) {
+    constraint wanted = {0};
+    VXK_TRY(parse_constraint(recorded, &wanted));
+    for (size_t i = 0; i < ranking.count; i++) {
+        vxk_conv3d_choice choice = ranking.choices[i];
+        if (choice.algorithm != wanted.algorithm || !has_settings(&choice, &wanted)) continue;
+        memmove(ranking.choices + 1, ranking.choices, i * sizeof choice);
+        choice.tuned = true;
+        ranking.choices[0] = choice;
+        return VXK_OK;
+    }
+    return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "it is not on offer here");
+}
+
+void vxk_conv3d_prefer_tuned(const vxk_conv3d_op *op, vxk_conv3d_ranking ranking) {
+    char recorded[sizeof op->info.algorithm];
+    if (!vxk_tuning_find(op->device, op->info.problem, recorded, sizeof recorded)) return;
+    if (promote(recorded, ranking) != VXK_OK)
+        vxk_log(&op->device->logger, VXK_LOG_WARNING, "%s: the tuned record '%s' is ignored: %s",
+                op->info.problem, recorded, vxk_last_error());
 }

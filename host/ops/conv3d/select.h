@@ -13,6 +13,9 @@ typedef struct vxk_conv3d_ranking {
 vxk_status vxk_conv3d_rank(const vxk_conv3d_op *op, const char *forced, bool runs_once,
                            vxk_conv3d_ranking *ranking);
 
+// Moves the choice that the tuning file records for this problem, if any, to the front.
+void vxk_conv3d_prefer_tuned(const vxk_conv3d_op *op, vxk_conv3d_ranking ranking);
+
 void vxk_conv3d_format_choice(const vxk_conv3d_choice *choice, char *text, size_t size);
 
 #endif
