@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from .report import Table
 
 COLOURS = ("#1f6fb2", "#e8912d", "#4c9a52", "#8d5fb0")
+BACKDROP = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
 def draw(path: Path, tables: Sequence[Table], note: str) -> None:
@@ -17,7 +18,7 @@ def draw(path: Path, tables: Sequence[Table], note: str) -> None:
     ranked = sorted(first.rows, key=lambda row: -(row.ratio or 0))
     classes = {kind: [row.name for row in ranked if row.kind == kind] for kind in first.means()}
     figure = Figure(
-        figsize=(8, 1.2 + 0.15 * len(ranked) * len(tables) + 0.4 * len(classes)), layout="constrained"
+        figsize=(8, 1.2 + 0.13 * len(ranked) * len(tables) + 0.4 * len(classes)), layout="constrained"
     )
     heights = [len(names) for names in classes.values()]
     panels = figure.subplots(len(classes), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
@@ -31,7 +32,7 @@ def draw(path: Path, tables: Sequence[Table], note: str) -> None:
                 color=COLOURS[i % len(COLOURS)],
                 label=f"{table.subject}, geometric mean {table.means().get(kind, 0):.2f}",
             )
-            panel.bar_label(bars, fmt="%.1f", padding=2, fontsize=7)
+            panel.bar_label(bars, fmt="%.1f", padding=2, fontsize=7, bbox=BACKDROP)
         panel.axvline(1, color="black", linewidth=0.8, zorder=0)
         panel.set_yticks(range(len(names)), names, fontsize=8)
         panel.set_ylim(len(names) - 0.4, -0.6)

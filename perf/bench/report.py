@@ -23,6 +23,7 @@ class Row:
     error: float | None = None  # how far the outputs differ
     detail: str = ""
     failed: bool = False  # we did not run, or the outputs differ too much
+    disturbed: bool = False  # other programs used the cores meanwhile
 
 
 def _verdict(value: float, target: float | None) -> str:
@@ -66,6 +67,8 @@ class Table:
             )
         if left_out := len(self.rows) - len(ranked):
             lines.append(f"{'':7}  {left_out} of {len(self.rows)} did not run")
+        if disturbed := sum(row.disturbed for row in self.rows):
+            lines.append(f"{'':7}  {disturbed} of {len(self.rows)} were disturbed by other programs")
         if failures := [row.name for row in self.rows if row.failed]:
             lines.append(f" FAILED  {', '.join(failures)}")
         return lines
@@ -81,7 +84,7 @@ class Table:
             times = [f"{t * 1e3:9.3f}" if t else f"{'-':>9}" for t in (row.seconds, row.baseline_seconds)]
             ratio = f"{row.ratio:7.2f}" if row.ratio else f"{'-':>7}"
             error = f"{'-':>7}" if row.error is None else f"{row.error:7.1g}"
-            detail = "FAILED " * row.failed + row.detail
+            detail = "FAILED " * row.failed + "(disturbed) " * row.disturbed + row.detail
             lines.append("  ".join([ratio, f"{row.name:{width}}", f"{row.kind:10}", *times, error, detail]))
         return "\n".join(line.rstrip() for line in [*lines, "", *self.summary()])
 

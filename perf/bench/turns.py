@@ -12,12 +12,13 @@ import signal
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -26,6 +27,8 @@ from .cases import Array, Case
 from .native import SideError
 from .report import Row, Table, Target
 from .sides import TOO_LONG_TO_REPEAT, Job
+
+DISTURBANCE = 0.25  # of one core
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,31 @@ class Pace:
     seconds: float  # of one side's turn
 
 
+class Turn(NamedTuple):
+    least: float  # the time of the fastest run
+    duration: float
+    lost: float  # the CPU time of other programs meanwhile
+
+
 @dataclass
 class Outcome:
     output: Path
-    times: list[float] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     detail: str = ""
     failure: str = ""
+
+    @property
+    def times(self) -> list[float]:
+        return [turn.least for turn in self.turns]
+
+
+def _others_cpu_time() -> float:
+    """What all but this process and its children have spent on the cores that the benchmark may use."""
+    cores = {f"cpu{core}" for core in os.sched_getaffinity(os.getppid())}
+    lines = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    user, nice, system, steal = 1, 2, 3, 8
+    ticks = sum(int(line[i]) for line in lines if line[0] in cores for i in (user, nice, system, steal))
+    return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
 class _Server:
@@ -75,8 +97,10 @@ class _Server:
         self.job = job
         return job.detail
 
-    def time(self, seconds: float) -> float:
-        return self.job.time(seconds)
+    def time(self, seconds: float) -> Turn:
+        start, others = time.perf_counter(), _others_cpu_time()
+        least = self.job.time(seconds)
+        return Turn(least, time.perf_counter() - start, _others_cpu_time() - others)
 
     def finish(self, path: Path) -> None:
         np.save(path, self.job.output())
@@ -146,9 +170,9 @@ def _play(workers: Sequence[_Worker], case: Case, pace: Pace, folder: Path) -> d
                 elif step == "finish":
                     worker.ask(step, outcome.output)
                 elif outcome.times and outcome.times[-1] > TOO_LONG_TO_REPEAT:
-                    outcome.times.append(outcome.times[-1])
+                    outcome.turns.append(outcome.turns[-1])
                 else:
-                    outcome.times.append(worker.ask(step, pace.seconds))
+                    outcome.turns.append(worker.ask(step, pace.seconds))
             except SideError as error:
                 outcome.failure = str(error)
     return outcomes
@@ -170,6 +194,8 @@ def _judge(case: Case, match: Match, ours: Outcome, theirs: Outcome) -> Row:
         return Row(case.name, case.kind, detail=ours.failure or theirs.failure, failed=bool(ours.failure))
     ratio = statistics.median(t / o for o, t in zip(ours.times, theirs.times, strict=True))
     row = Row(case.name, case.kind, min(ours.times), min(theirs.times), ratio, detail=ours.detail)
+    turns = ours.turns + theirs.turns
+    row.disturbed = sum(turn.lost for turn in turns) > DISTURBANCE * sum(turn.duration for turn in turns)
     if match.tolerance is not None:
         row.error = difference(np.load(ours.output, mmap_mode="r"), np.load(theirs.output, mmap_mode="r"))
         row.failed = not row.error <= match.tolerance
