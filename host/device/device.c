@@ -48,10 +48,10 @@ static vxk_status set_up(vxk_device *device, const vxk_device_params *params, vx
     device->workspace_limit = params->workspace_limit ? params->workspace_limit : DEFAULT_WORKSPACE_LIMIT;
     if (device->workspace_limit > device->info.max_allocation)
         device->workspace_limit = (size_t)device->info.max_allocation;
-    static const int32_t no_tickets_drawn = 0;
+    static const int32_t no_tickets_drawn[256] = {0};
     device->tickets = (vxk_buffer){.device = device, .size = sizeof no_tickets_drawn};
     VXK_TRY(device->backend->allocate(&device->tickets, NULL, false));
-    return vxk_buffer_write(&device->tickets, 0, sizeof no_tickets_drawn, &no_tickets_drawn);
+    return vxk_buffer_write(&device->tickets, 0, sizeof no_tickets_drawn, no_tickets_drawn);
 }
 
 vxk_status vxk_device_create(const vxk_device_params *params, vxk_connect connect, const void *target,

@@ -72,7 +72,7 @@ struct vxk_device {
     vxk_kernel *kernels;
     char *tuning;         // its records from the tuning file, once that has been read
     vxk_buffer workspace; // one for all operators, since the queue runs them in order
-    vxk_buffer tickets;   // the counter from which portable kernels draw their tasks
+    vxk_buffer tickets;   // zeroed counters from which portable kernels draw their tasks
 
     bool inherited; // through fork(), and not yet fit for use
     vxk_device *next;
