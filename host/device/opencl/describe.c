@@ -130,6 +130,9 @@ vxk_status vxk_opencl_read_traits(vxk_device *device, const vxk_device_params *p
     VXK_TRY(VXK_QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes));
     memcpy(device->max_items, max_items, sizeof device->max_items);
     device->local_memory = (size_t)local_memory;
+    // Only inline assembly reaches VBMI, and only PoCL is known to take that.
+    if (!strstr(device->info.driver, "Portable Computing Language"))
+        device->cpu.features &= ~VXK_CPU_AVX512_VBMI;
     vxk_cpu_fit_to_driver(&device->cpu, (int)lanes);
     const char *family = vxk_setting(params->family, "VOXKERN_FAMILY");
     VXK_TRY(choose_family(device, family));
