@@ -1,0 +1,200 @@
+// Strided copies for GPUs. A segment is a range of adjacent bytes, and a work-item takes the part of one that
+// lies in an aligned piece of 16 bytes, so that neighbours' accesses coalesce whatever the pattern.
+//
+// Build options:
+//   UNIT        1, 2 or 4: bytes that are adjacent and aligned on both sides
+//   HAS_PARTS   0: two buffers, the source and the target. 1: COPY_GPU_PLACES buffers
+#include "gpu/copy_args.h"
+#include "lib/dialect.h"
+
+#define UNITS (16 / UNIT)
+
+#if UNIT == 1
+typedef uchar unit;
+#define LOAD_UNALIGNED(from) as_uint4(vload16(0, from))
+#elif UNIT == 2
+typedef ushort unit;
+#define LOAD_UNALIGNED(from) as_uint4(vload8(0, from))
+#else
+typedef uint unit;
+#define LOAD_UNALIGNED(from) vload4(0, from)
+#endif
+
+typedef union piece {
+    uint4 all;
+    uint words[4];
+    unit units[UNITS];
+} piece;
+
+#if HAS_PARTS
+#define PLACE_PARAMS                                                                                         \
+    global uchar *p0, global uchar *p1, global uchar *p2, global uchar *p3, global uchar *p4,                \
+        global uchar *p5, global uchar *p6, global uchar *p7, global uchar *p8, global uchar *p9,            \
+        global uchar *p10, global uchar *p11, global uchar *p12, global uchar *p13, global uchar *p14,       \
+        global uchar *p15, global uchar *p16
+#define PLACES                                                                                               \
+    { p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16 }
+#define PLACE_COUNT 17
+#else
+#define PLACE_PARAMS global uchar *p0, global uchar *p1
+#define PLACES                                                                                               \
+    { p0, p1 }
+#define PLACE_COUNT 2
+#endif
+
+// Chooses by comparisons, because an indexed array would leave the registers.
+INLINE global unit *address_of(global uchar *const *places, const gpu_copy_args *args, i64 position) {
+    global uchar *first = places[0] + args->offsets[0];
+    UNROLLED_FOR (int i = 1; i < PLACE_COUNT; i++)
+        if (PLACE_OF(position) == i) first = places[i] + args->offsets[i];
+    return (global unit *)(first + BYTES_OF(position));
+}
+
+// Leaves the quotient in `n`.
+INLINE uint take_remainder(uint *n, copy_divisor divisor) {
+    uint dividend = *n;
+    *n = (dividend + mul_hi(dividend, divisor.magic)) >> divisor.shift;
+    return dividend - *n * divisor.value;
+}
+
+typedef struct positions {
+    i64 from, to;
+} positions;
+
+INLINE positions locate(const gpu_copy_args *args, uint number) {
+    positions at = {args->from, args->to};
+    UNROLLED_FOR (int i = 0; i < COPY_MAX_AXES - 1; i++) {
+        if (i >= args->rank) break;
+        uint index = take_remainder(&number, args->axes[i].extent);
+        at.from += index * args->axes[i].from;
+        at.to += index * args->axes[i].to;
+    }
+    return at;
+}
+
+typedef struct box_cursor {
+    uint inner, middle;
+    int offset;
+} box_cursor;
+
+INLINE box_cursor enter_box(copy_box box, uint number) {
+    uint inner = take_remainder(&number, box.extents[0]), middle = take_remainder(&number, box.extents[1]);
+    return (box_cursor){inner, middle,
+                        inner * box.strides[0] + middle * box.strides[1] + number * box.strides[2]};
+}
+
+// Returns the offset that it leaves.
+INLINE int advance(copy_box box, box_cursor *cursor) {
+    int offset = cursor->offset;
+    bool inner_ends = ++cursor->inner == box.extents[0].value;
+    bool middle_ends = (cursor->middle += inner_ends) == box.extents[1].value;
+    cursor->offset += box.strides[0];
+    if (inner_ends)
+        cursor->inner = 0, cursor->offset += box.strides[1] - (int)box.extents[0].value * box.strides[0];
+    if (middle_ends)
+        cursor->middle = 0, cursor->offset += box.strides[2] - (int)box.extents[1].value * box.strides[1];
+    return offset;
+}
+
+// The units of a segment that a piece spans, and those of them that exist.
+typedef struct piece_span {
+    int first, length;
+} piece_span;
+
+INLINE piece_span span_of(global const unit *segment, int length, uint number) {
+    return (piece_span){(int)(number * UNITS) - (int)((size_t)segment % COPY_PIECE / UNIT), length};
+}
+
+INLINE bool has_unit(piece_span span, int i) { return (uint)(span.first + i) < (uint)span.length; }
+INLINE bool is_whole(piece_span span) { return span.first >= 0 && span.first + UNITS <= span.length; }
+
+INLINE void store_piece(global unit *segment, piece_span span, piece value) {
+    if (is_whole(span)) {
+        *(global uint4 *)(segment + span.first) = value.all;
+        return;
+    }
+    UNROLLED_FOR (int i = 0; i < UNITS; i++)
+        if (has_unit(span, i)) segment[span.first + i] = value.units[i];
+}
+
+// Each work-item fetches one piece of the target.
+kernel void copy_gather(PLACE_PARAMS, gpu_copy_args args) {
+    global uchar *places[] = PLACES;
+    uint segment = get_global_id(0);
+    if (segment >= args.items) return;
+    uint number = take_remainder(&segment, args.target.pieces);
+    positions at = locate(&args, segment);
+    global const unit *from = address_of(places, &args, at.from);
+    global unit *to = address_of(places, &args, at.to);
+
+    piece_span span = span_of(to, args.length, number);
+    box_cursor cursor = enter_box(args.box, max(span.first, 0));
+    piece value = {(uint4)0};
+    if (is_whole(span) && args.box.strides[0] == 1 && cursor.inner + UNITS <= args.box.extents[0].value) {
+        from += cursor.offset;
+        if ((size_t)from % COPY_PIECE == 0)
+            value.all = *(global const uint4 *)from;
+        else
+            value.all = LOAD_UNALIGNED(from);
+    } else {
+        UNROLLED_FOR (int i = 0; i < UNITS; i++)
+            if (has_unit(span, i)) value.units[i] = from[advance(args.box, &cursor)];
+    }
+    store_piece(to, span, value);
+}
+
+// Unit `number` of a tile, which is in the source's order. Its words are spread so that neither a row nor a
+// column falls into one bank.
+INLINE local unit *in_tile(local uint *tile, uint number) {
+    uint byte = number * UNIT;
+    return (local unit *)((local uchar *)tile + (byte ^ ((byte >> 7 ^ byte >> 12) & 31) << 2));
+}
+
+INLINE void load_into_tile(local uint *tile, int start, global const unit *segment, piece_span span) {
+    start += span.first;
+    if (is_whole(span) && start * UNIT % 4 == 0) {
+        piece value = {*(global const uint4 *)(segment + span.first)};
+        UNROLLED_FOR (int i = 0; i < 4; i++)
+            *(local uint *)in_tile(tile, start + i * UNITS / 4) = value.words[i];
+        return;
+    }
+    UNROLLED_FOR (int i = 0; i < UNITS; i++)
+        if (has_unit(span, i)) *in_tile(tile, start + i) = segment[span.first + i];
+}
+
+// A group reads a tile along the source's fastest axis, and writes it along the target's.
+kernel void copy_transpose(PLACE_PARAMS, gpu_copy_args args) {
+    global uchar *places[] = PLACES;
+    local uint tile[COPY_LOCAL_BYTES / 4];
+    uint number = get_group_id(0);
+    positions at = locate(&args, number);
+    // Tiles at the edges are smaller.
+    int width = min(args.source.tile, args.source.extent - (int)take_remainder(&number, args.axes[0].extent) *
+                                                               args.source.tile);
+    int height =
+        min(args.target.tile,
+            args.target.extent - (int)take_remainder(&number, args.axes[1].extent) * args.target.tile);
+
+    int joined = args.source.joined ? height : 1;
+    uint pieces = (args.source.joined ? 1 : height) * args.source.pieces.value;
+    for (uint i = get_local_id(0); i < pieces; i += get_local_size(0)) {
+        uint row = i, in_row = take_remainder(&row, args.source.pieces);
+        global const unit *from = address_of(places, &args, at.from + row * args.source.stride);
+        load_into_tile(tile, row * args.source.tile * args.length, from,
+                       span_of(from, joined * width * args.length, in_row));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    joined = args.target.joined ? width : 1;
+    pieces = (args.target.joined ? 1 : width) * args.target.pieces.value;
+    for (uint i = get_local_id(0); i < pieces; i += get_local_size(0)) {
+        uint row = i, in_row = take_remainder(&row, args.target.pieces);
+        global unit *to = address_of(places, &args, at.to + row * args.target.stride);
+        piece_span span = span_of(to, joined * height * args.length, in_row);
+        box_cursor cursor = enter_box(args.box, row * args.target.tile * args.length + max(span.first, 0));
+        piece value = {(uint4)0};
+        UNROLLED_FOR (int j = 0; j < UNITS; j++)
+            if (has_unit(span, j)) value.units[j] = *in_tile(tile, advance(args.box, &cursor));
+        store_piece(to, span, value);
+    }
+}

@@ -1,0 +1,149 @@
+// Takes a worker from tile to tile of a copy. A tile's steps are a flat list of offsets, so short axes cost
+// nothing, and each step can prefetch its twin in the next tile whatever the pattern.
+//
+// A kernel defines MAX_WINDOWS before it includes this, and copy_tile() after.
+#ifndef VXK_KERNELS_COPY_WALK_H
+#define VXK_KERNELS_COPY_WALK_H
+
+#include "portable/copy_args.h"
+#include "portable/elements.h"
+#include "portable/worker.h"
+
+typedef GLOBAL uchar *address;
+
+#define WALK_PARAMS                                                                                          \
+    GLOBAL int *tickets, GLOBAL const void *table, address p0, address p1, address p2, address p3,           \
+        address p4, address p5, address p6, address p7
+#define WALK_BUFFERS                                                                                         \
+    buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], buffers[6], buffers[7],          \
+        buffers[8], buffers[9]
+#define WALK_PLACES ((copy_places){{p0, p1, p2, p3, p4, p5, p6, p7}, table})
+
+typedef struct copy_places {
+    address direct[COPY_DIRECT_PLACES];
+    GLOBAL const void *table;
+} copy_places;
+
+typedef struct offset_pair {
+    i64 from, to;
+} offset_pair;
+
+typedef struct tile_steps {
+    int count;
+    i64 target_bits; // of all offsets together
+    offset_pair at[COPY_TILE_STEPS];
+} tile_steps;
+
+// The windows of a tile's first step.
+typedef struct tile_start {
+    address sources[MAX_WINDOWS], targets[MAX_WINDOWS];
+} tile_start;
+
+typedef struct tile_cursor {
+    i64 index[COPY_MAX_AXES];
+    offset_pair position;
+} tile_cursor;
+
+INLINE void copy_tile(const ARGS *args, const tile_steps *steps, const tile_start *here,
+                      const tile_start *next);
+
+INLINE void list_steps(const walk_args *walk, tile_steps *steps) {
+    int count = 1;
+    steps->at[0] = (offset_pair){0, 0};
+    steps->target_bits = 0;
+    for (const walk_axis *axis = walk->axes; axis < walk->axes + walk->rank; axis++) {
+        int inner = count;
+        for (int index = axis->step; index < axis->tile; index += axis->step) {
+            i64 moved = MIN(index, axis->tile - axis->step);
+            steps->target_bits |= moved * axis->to;
+            for (int i = 0; i < inner; i++)
+                steps->at[count++] =
+                    (offset_pair){steps->at[i].from + moved * axis->from, steps->at[i].to + moved * axis->to};
+        }
+    }
+    steps->count = count;
+}
+
+INLINE void move_cursor(const walk_args *walk, tile_cursor *cursor, int level, i64 index) {
+    const walk_axis *axis = &walk->axes[walk->order[level]];
+    index = MIN(index, axis->extent - axis->tile);
+    cursor->position.from += (index - cursor->index[level]) * axis->from;
+    cursor->position.to += (index - cursor->index[level]) * axis->to;
+    cursor->index[level] = index;
+}
+
+INLINE void seek_tile(const walk_args *walk, tile_cursor *cursor, i64 tile) {
+    cursor->position = (offset_pair){walk->source.origin, walk->target.origin};
+    for (int level = 0; level < walk->rank; level++) {
+        const walk_axis *axis = &walk->axes[walk->order[level]];
+        i64 count = CEIL_DIV(axis->extent, axis->tile);
+        cursor->index[level] = 0;
+        move_cursor(walk, cursor, level, tile % count * axis->tile);
+        tile /= count;
+    }
+}
+
+// The first tile follows the last.
+INLINE void advance_tile(const walk_args *walk, tile_cursor *cursor) {
+    for (int level = 0; level < walk->rank; level++) {
+        const walk_axis *axis = &walk->axes[walk->order[level]];
+        i64 index = cursor->index[level] + axis->tile;
+        move_cursor(walk, cursor, level, index < axis->extent ? index : 0);
+        if (index < axis->extent) return;
+    }
+}
+
+INLINE address address_of(const copy_places *places, i64 position) {
+    int place = PLACE_OF(position);
+    address first =
+        place < COPY_DIRECT_PLACES ? places->direct[place] : ((GLOBAL const address *)places->table)[place];
+    return first + BYTES_OF(position);
+}
+
+INLINE void find_windows(const copy_places *places, const walk_windows *windows, i64 position,
+                         address *found) {
+    address first = found[0] = address_of(places, position);
+    if (PLACE_OF(windows->stride) == 0)
+        for (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++) found[i] = first + i * windows->stride;
+    else
+        for (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++)
+            found[i] = address_of(places, position + i * windows->stride);
+}
+
+INLINE void find_tile(const walk_args *walk, const copy_places *places, const tile_cursor *cursor,
+                      tile_start *start) {
+    find_windows(places, &walk->source, cursor->position.from, start->sources);
+    find_windows(places, &walk->target, cursor->position.to, start->targets);
+}
+
+INLINE void walk_task(const ARGS *args, const walk_args *walk, const copy_places *places,
+                      const tile_steps *steps, int task) {
+    i64 tasks = (i64)walk->regions * walk->region_tasks;
+    i64 first = walk->tiles / tasks * task + MIN(task, walk->tiles % tasks);
+    i64 count = walk->tiles / tasks + (task < walk->tiles % tasks);
+    tile_cursor cursor;
+    tile_start starts[2];
+    seek_tile(walk, &cursor, first);
+    find_tile(walk, places, &cursor, &starts[0]);
+    for (i64 i = 0; i < count; i++) {
+        advance_tile(walk, &cursor);
+        find_tile(walk, places, &cursor, &starts[~i & 1]);
+        copy_tile(args, steps, &starts[i & 1], &starts[~i & 1]);
+    }
+}
+
+// A worker starts in a region of its own, where it may find its caches warm, and then helps in the others.
+INLINE void walk_tiles(const ARGS *args, const walk_args *walk, GLOBAL int *tickets, copy_places places,
+                       int worker) {
+    for (int i = 0; i < COPY_DIRECT_PLACES; i++) places.direct[i] += walk->offsets[i];
+    tile_steps steps;
+    list_steps(walk, &steps);
+    for (int i = 0; i < walk->regions; i++) {
+        int region = (worker + i) % walk->regions;
+        GLOBAL int *counter = &tickets[region * (COPY_LINE / sizeof *tickets)];
+        for (int task; next_task(counter, walk->region_tasks, walk->workers, &task);)
+            walk_task(args, walk, &places, &steps, region * walk->region_tasks + task);
+    }
+}
+
+#endif
