@@ -1,0 +1,15 @@
+add_c_test(copy_large)
+
+# Takes gigabytes, so only `ctest -C huge -L huge` runs it.
+add_executable(test_copy_huge test_copy_huge.c)
+target_link_libraries(test_copy_huge PRIVATE test_support voxkern_static)
+add_voxkern_test(copy_huge COMMAND test_copy_huge CONFIGURATIONS huge LABELS huge)
+
+# Oclgrind serves as the only driver. It prints what it finds, and leaves the exit status alone.
+find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+if(OCLGRIND_DRIVER)
+  add_voxkern_test(copy_oclgrind COMMAND test_copy_random
+    ENVIRONMENT "TEST_FILTER=matches_the_reference on opencl desktop" TEST_CASES=6 OCL_ICD_VENDORS=${OCLGRIND_DRIVER}
+      OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_CHECK_API=1)
+  set_tests_properties(copy_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind|OCLGRIND")
+endif()
