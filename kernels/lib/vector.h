@@ -70,13 +70,27 @@ INLINE vec choose(vint mask, vec yes, vec no) { return AS_VEC(choose_int(mask, A
 
 // A NaN passes through.
 INLINE vec clamp_vec(vec v, vec low, vec high) {
+#if X86_BITS
+    __asm__("vmaxps %0, %1, %0\n vminps %0, %2, %0" : "+&v"(v) : "v"(low), "v"(high));
+    return v;
+#elif NEON
+    return vminq_f32(vmaxq_f32(v, low), high);
+#else
     v = choose(v < low, low, v);
     return choose(v > high, high, v);
+#endif
 }
 
 INLINE vint clamp_vint(vint v, vint low, vint high) {
+#if X86_BITS
+    __asm__("vpmaxsd %0, %1, %0\n vpminsd %0, %2, %0" : "+&v"(v) : "v"(low), "v"(high));
+    return v;
+#elif NEON
+    return vminq_s32(vmaxq_s32(v, low), high);
+#else
     v = choose_int(v < low, low, v);
     return choose_int(v > high, high, v);
+#endif
 }
 
 // floor((a * b + 2^30) / 2^31), for b >= 0.

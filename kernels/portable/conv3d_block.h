@@ -27,12 +27,17 @@ typedef struct block {
     int first_output, outputs; // the task's output channels, within the group
 } block;
 
+// The staged voxels up to the end of the window of the block's output `out`.
+INLINE int window_end(const block_axis *axis, int out) {
+    return out * axis->out_pitch + (axis->taps - 1) * axis->tap_pitch + 1;
+}
+
 INLINE block_range find_range(const block_axis *axis, int index) {
     block_range r;
     r.first_out = index % axis->phases + index / axis->phases * axis->block * axis->phases;
     r.count = MIN(axis->block, CEIL_DIV(axis->out - r.first_out, axis->phases));
     r.tiles = CEIL_DIV(r.count, axis->tile);
-    r.span = (r.tiles * axis->tile - 1) * axis->out_pitch + (axis->taps - 1) * axis->tap_pitch + 1;
+    r.span = window_end(axis, r.tiles * axis->tile - 1);
     r.first_in = (i64)r.first_out * axis->stride - axis->pad;
     r.begin = (int)MIN(r.span, CEIL_DIV(MAX(0, -r.first_in), axis->in_step));
     r.end = (int)MIN(r.span, CEIL_DIV(MAX(0, axis->in - r.first_in), axis->in_step));
@@ -135,7 +140,8 @@ INLINE void reorder(row r, int to_order, GLOBAL const float *from, i64 from_pitc
     if (to_order == AS_VOXELS)
         planes_to_voxels(from, from_pitch, r.voxels, r.channels, to, to_pitch);
     else
-        voxels_to_planes(from, from_pitch, r.voxels, r.channels, to, to_pitch);
+        voxels_to_planes((GLOBAL const char *)from, from_pitch * (i64)sizeof(float), r.voxels, r.channels, to,
+                         to_pitch);
 }
 
 // May write up to LANES voxels past the end.
@@ -144,6 +150,8 @@ INLINE void read_row(const block *b, row r, int order, GLOBAL float *to, i64 pit
     GLOBAL float *transit = b->scratch + b->args->scratch.transit;
     if (found == order) {
         read_runs(b->args->type, r.first, runs_of(r, order, pitch), to);
+    } else if (order == AS_PLANES && b->args->type == TYPE_F32 && r.voxels >= LANES && r.channels >= 4) {
+        voxels_to_planes(r.first, r.voxel_stride * (i64)sizeof(float), r.voxels, r.channels, to, pitch);
     } else {
         read_runs(b->args->type, r.first, runs_of(r, found, transit_pitch(r, found)), transit);
         reorder(r, order, transit, transit_pitch(r, found), to, pitch);
@@ -153,9 +161,14 @@ INLINE void read_row(const block *b, row r, int order, GLOBAL float *to, i64 pit
 INLINE void write_row(const block *b, row r, int order, GLOBAL const float *from, i64 pitch) {
     const conv3d_args *a = b->args;
     int found = order_in_tensor(r, order);
-    if (found != order) {
+    // Voxels that end in part of a vector are packed first, so that they leave as one run.
+    bool gapped = order == AS_VOXELS && r.channels % LANES != 0 && r.voxel_stride == r.channels;
+    if (found != order || gapped) {
         GLOBAL float *transit = b->scratch + a->scratch.transit;
-        reorder(r, found, from, pitch, transit, transit_pitch(r, found));
+        if (found != order)
+            reorder(r, found, from, pitch, transit, transit_pitch(r, found));
+        else
+            pack_voxels(from, pitch, r.voxels, r.channels, transit);
         from = transit;
         pitch = transit_pitch(r, found);
     }

@@ -3,6 +3,14 @@
 // weights: [group][slice][panel][tap][cin][vectors of the panel]
 #include "portable/conv3d_strips.h"
 
+// Stages the block's input as [depth][height][width][channel].
+INLINE void stage_block(const block *b) {
+    const conv3d_args *a = b->args;
+    i64 plane = (i64)a->axes[1].span * a->axes[2].span * a->staged_pitch;
+    for (int d = 0; d < b->ranges[0].span; d++)
+        stage_plane(b, d, b->group * a->cin, a->cin, b->scratch + a->scratch.staged + d * plane);
+}
+
 // A pointwise window is one voxel, so it can be read where it lies if no padding or conversion is needed.
 INLINE bool can_read_in_place(const block *b) {
     const conv3d_args *a = b->args;
@@ -16,7 +24,7 @@ INLINE bool can_read_in_place(const block *b) {
 INLINE product gather_input(const block *b) {
     const conv3d_args *a = b->args;
     if (!can_read_in_place(b)) {
-        stage_block(b, b->group * a->cin, a->cin);
+        stage_block(b);
         return product_over_staged(b, sizeof(float));
     }
     i64 pitches[3];

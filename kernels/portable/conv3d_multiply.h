@@ -3,30 +3,15 @@
 //   sums[row][vector] = initial[row][vector] + sum over terms of input[rows[row] + taps[term]] *
 //   weights[term][vector]
 //
-// A term is one float, or with QUANTIZED four bytes. The two tables of byte offsets make it a convolution.
+// The two tables of byte offsets make it a convolution.
 #ifndef VXK_KERNELS_CONV3D_MULTIPLY_H
 #define VXK_KERNELS_CONV3D_MULTIPLY_H
 
 #include "portable/conv3d_block.h"
+#include "portable/conv3d_terms.h"
 
 #define ROWS TILE_ROWS(REGISTERS)
 #define VECTORS TILE_VECTORS(REGISTERS)
-
-#ifdef QUANTIZED
-#include "portable/dot_product.h"
-typedef vint sum_vector;
-typedef int unaligned_int __attribute__((aligned(1), may_alias));
-INLINE vint add_term(vint sums, GLOBAL const char *input, vec weights) {
-    return add_dot_products(sums, SPLAT_INT(*(GLOBAL const unaligned_int *)input), AS_VINT(weights));
-}
-#else
-typedef vec sum_vector;
-INLINE vec add_term(vec sums, GLOBAL const char *input, vec weights) {
-    return sums + *(GLOBAL const float *)input * weights;
-}
-#endif
-
-typedef sum_vector unaligned_sums __attribute__((aligned(1), may_alias));
 
 typedef struct product {
     GLOBAL const char *input;
@@ -47,17 +32,16 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
     GLOBAL const float *initial = p->initial + first * p->initial_pitch;
     UNROLLED_FOR (int i = 0; i < rows; i++, initial += p->initial_pitch) {
         input[i] = p->input + p->rows[first + i];
-        UNROLLED_FOR (int j = 0; j < vectors; j++)
-            sums[i][j] = *(GLOBAL const unaligned_sums *)(initial + j * LANES);
+        UNROLLED_FOR (int j = 0; j < vectors; j++) sums[i][j] = load_lanes(initial + j * LANES);
     }
-    GLOBAL const vec *weights = (GLOBAL const vec *)p->weights;
+    GLOBAL const sum_vector *weights = (GLOBAL const sum_vector *)p->weights;
     GLOBAL const int *tap = p->taps, *end = tap + p->terms;
     do {
         size_t offset = (uint)*tap;
         PREFETCH(ahead);
         UNROLLED_FOR (int i = 0; i < rows; i++)
             UNROLLED_FOR (int j = 0; j < vectors; j++)
-                sums[i][j] = add_term(sums[i][j], input[i] + offset, weights[j]);
+                sums[i][j] = add_term(sums[i][j], splat_lane(input[i] + offset), weights[j]);
         weights += vectors;
         ahead += ahead_step;
     } while (++tap < end);
@@ -67,8 +51,7 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
     GLOBAL float *to = p->sums + first * pitch;
     UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch)
         if (i < kept)
-            UNROLLED_FOR (int j = 0; j < vectors; j++)
-                *(GLOBAL unaligned_sums *)(to + j * LANES) = sums[i][j];
+            UNROLLED_FOR (int j = 0; j < vectors; j++) store_vec(to + j * LANES, AS_VEC(sums[i][j]));
 }
 
 INLINE void multiply_panel(const product *p, int vectors) {

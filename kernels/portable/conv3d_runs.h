@@ -22,7 +22,12 @@ INLINE runs joined(runs r) {
 
 INLINE void read_runs_of(int type, GLOBAL const char *from, runs r, GLOBAL float *to) {
     i64 size = element_size(type);
-    for (int run = 0; run < r.count; run++, from += r.run_stride * size, to += r.pitch) {
+    int run = 0;
+    // Whole vectors may reach into the runs that follow, if there is no gap.
+    for (; r.stride == 1 && r.run_stride == r.length && (i64)(r.count - run - 1) * r.length >= LANES;
+         run++, from += r.length * size, to += r.pitch)
+        for (i64 i = 0; i < r.length; i += LANES) store_vec(to + i, load_elements(from + i * size, type));
+    for (; run < r.count; run++, from += r.run_stride * size, to += r.pitch) {
         i64 i = 0;
         if (r.stride == 1 && r.length >= LANES) {
             for (; i < r.length - LANES; i += LANES) store_vec(to + i, load_elements(from + i * size, type));

@@ -1,19 +1,12 @@
-// What the direct and the depthwise kernels share: a block's outputs go in strips of consecutive voxels.
+// What the two direct kernels share: a block's outputs go in strips of consecutive voxels.
 #ifndef VXK_KERNELS_CONV3D_STRIPS_H
 #define VXK_KERNELS_CONV3D_STRIPS_H
 
 #include "portable/conv3d_multiply.h"
+#include "portable/conv3d_requantize.h"
 
 INLINE int count_voxels(const block *b) {
     return b->ranges[0].count * b->ranges[1].count * b->ranges[2].count;
-}
-
-// Stages the block's input as [depth][height][width][channel].
-INLINE void stage_block(const block *b, int first_channel, int channels) {
-    const conv3d_args *a = b->args;
-    i64 plane = (i64)a->axes[1].span * a->axes[2].span * a->staged_pitch;
-    for (int d = 0; d < b->ranges[0].span; d++)
-        stage_plane(b, d, first_channel, channels, b->scratch + a->scratch.staged + d * plane);
 }
 
 // A product over `input`, whose voxels lie `pitches` bytes apart, with a row for each output of the block.
@@ -70,26 +63,13 @@ INLINE void multiply_strip(const block *b, const strip *s) {
     }
 }
 
-// Replaces the strip's 32-bit sums by the values to store.
-INLINE void requantize_strip(const block *b, const strip *s) {
-    epilogue_args e = b->args->epilogue;
-    int rows = s->product.row_count;
-    i64 pitch = s->product.sums_pitch;
-    for (int c = 0; c < b->outputs; c += LANES) {
-        channel_scales scales = load_scales(first_term(b) + c, &e);
-        GLOBAL float *sums = s->product.sums + c;
-        for (int i = 0; i < rows; i++, sums += pitch)
-            store_vec(sums, to_float(requantize(load_vint(sums), scales, &e)));
-    }
-}
-
 // Also moves (d, h, w) on to the next strip.
 INLINE void write_strip(const block *b, strip *s) {
     const product *p = &s->product;
     for (int done = 0; done < p->row_count;) {
         int voxels = MIN(p->row_count - done, b->ranges[2].count - s->w);
-        write_row(b, output_row(b, s->d, s->h, s->w, voxels), AS_VOXELS, p->sums + done * p->sums_pitch,
-                  p->sums_pitch);
+        write_sums(b, output_row(b, s->d, s->h, s->w, voxels), AS_VOXELS, p->sums + done * p->sums_pitch,
+                   p->sums_pitch, TERM_CHANNELS > 1);
         done += voxels;
         s->w += voxels;
         if (s->w < b->ranges[2].count) continue;

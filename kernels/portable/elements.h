@@ -71,14 +71,14 @@ INLINE vec from_bytes(vbyte bytes, int type) {
     return to_float(type == TYPE_S8 ? (wide ^ 0x80) - 0x80 : wide);
 }
 
-// `v` holds whole numbers in the range of u8 or s8.
-INLINE vbyte to_bytes(vec v) {
+// The low byte of each lane.
+INLINE vbyte to_bytes(vint v) {
 #if X86_BITS == 512
     vbyte bytes;
-    __asm__("vpmovdb %1, %0" : "=v"(bytes) : "v"(to_int(v)));
+    __asm__("vpmovdb %1, %0" : "=v"(bytes) : "v"(v));
     return bytes;
 #else
-    return __builtin_convertvector(__builtin_convertvector(to_int(v), vhalf), vbyte);
+    return __builtin_convertvector(__builtin_convertvector(v, vhalf), vbyte);
 #endif
 }
 
@@ -94,7 +94,7 @@ INLINE void store_elements(GLOBAL char *to, int type, vec v) {
     else if (type == TYPE_F16)
         *(GLOBAL unaligned_vhalf *)to = to_half(v);
     else
-        *(GLOBAL unaligned_vbyte *)to = to_bytes(v);
+        *(GLOBAL unaligned_vbyte *)to = to_bytes(to_int(v));
 }
 
 // The first `count` lanes, from elements `stride` apart. The other lanes are 0.
@@ -121,28 +121,36 @@ INLINE vec gather_elements(GLOBAL const char *from, int type, i64 stride, int co
     return type == TYPE_F32 ? floats : type == TYPE_F16 ? from_half(halves) : from_bytes(bytes, type);
 }
 
+INLINE void scatter_bytes(GLOBAL char *to, i64 stride, int count, vbyte bytes) {
+#if X86_BITS == 512
+    if (stride == 1) {
+        __builtin_ia32_storedquqi128_mask((void *)(size_t)to, bytes, (ushort)((1 << count) - 1));
+        return;
+    }
+#endif
+    for (int i = 0; i < count; i++) to[i * stride] = bytes[i];
+}
+
 INLINE void scatter_elements(GLOBAL char *to, int type, i64 stride, int count, vec v) {
-    vhalf halves = ZEROS(vhalf);
-    vbyte bytes = ZEROS(vbyte);
-    if (type == TYPE_F16) halves = to_half(v);
-    if (type >= TYPE_U8) bytes = to_bytes(v);
+    if (type >= TYPE_U8) {
+        scatter_bytes(to, stride, count, to_bytes(to_int(v)));
+        return;
+    }
+    vhalf halves = type == TYPE_F16 ? to_half(v) : ZEROS(vhalf);
 #if X86_BITS == 512
     if (stride == 1) {
         void *address = (void *)(size_t)to;
         ushort mask = (ushort)((1 << count) - 1);
         if (type == TYPE_F32) __builtin_ia32_storeups512_mask(address, v, mask);
         if (type == TYPE_F16) __builtin_ia32_storedquhi256_mask(address, halves, mask);
-        if (type >= TYPE_U8) __builtin_ia32_storedquqi128_mask(address, bytes, mask);
         return;
     }
 #endif
     for (int i = 0; i < count; i++) {
         if (type == TYPE_F32)
             ((GLOBAL float *)to)[i * stride] = v[i];
-        else if (type == TYPE_F16)
-            ((GLOBAL short *)to)[i * stride] = halves[i];
         else
-            to[i * stride] = bytes[i];
+            ((GLOBAL short *)to)[i * stride] = halves[i];
     }
 }
 

@@ -1,6 +1,6 @@
 // Between voxels, whose channels lie together, and planes, with a row per channel.
 //
-// Both directions work on LANES voxels and four channels at a time, and so read and write past `count` and
+// Both directions work on LANES voxels and four channels at a time, and may read and write past `count` and
 // `channels`, up to the next such multiple.
 #ifndef VXK_KERNELS_INTERLEAVE_H
 #define VXK_KERNELS_INTERLEAVE_H
@@ -34,8 +34,8 @@ INLINE void transpose_quads(vec v[4]) {
 
 #define QUAD_AT(address) (*(GLOBAL unaligned_quad *)(address))
 
-// A vector of quads that lie `pitch` floats apart.
-INLINE vec load_quads(GLOBAL const float *from, i64 pitch) {
+// A vector of quads that lie `pitch` bytes apart.
+INLINE vec load_quads(GLOBAL const char *from, i64 pitch) {
     vec v = SPLAT(0);
 #if X86_BITS == 512
     __asm__("vbroadcastf32x4 %1, %0" : "=v"(v) : "m"(QUAD_AT(from)));
@@ -46,7 +46,7 @@ INLINE vec load_quads(GLOBAL const float *from, i64 pitch) {
     __asm__("vbroadcastf128 %1, %0" : "=x"(v) : "m"(QUAD_AT(from)));
     __asm__("vinsertf128 $1, %1, %0, %0" : "+x"(v) : "m"(QUAD_AT(from + pitch)));
 #else
-    UNROLLED_FOR (int i = 0; i < LANES; i++) v[i] = from[i / 4 * pitch + i % 4];
+    UNROLLED_FOR (int i = 0; i < LANES; i++) v[i] = QUAD_AT(from + i / 4 * pitch)[i % 4];
 #endif
     return v;
 }
@@ -59,16 +59,22 @@ INLINE void store_quad(GLOBAL float *to, vec v, int index) {
     QUAD_AT(to) = parts.quads[index];
 }
 
-OUTLINED void voxels_to_planes(GLOBAL const float *voxels, i64 voxel_pitch, int count, int channels,
+// `voxel_pitch` is in bytes. The last groups overlap the ones before, so this stays within its bounds if
+// there is at least one group each way.
+OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int count, int channels,
                                GLOBAL float *planes, i64 plane_pitch) {
-    for (int first = 0; first < count; first += LANES, voxels += LANES * voxel_pitch, planes += LANES) {
-        for (int c = 0; c < channels; c += 4) {
+    int last_voxels = MAX(count - LANES, 0), last_channels = MAX(channels - 4, 0);
+    for (int next = 0; next < count; next += LANES) {
+        i64 first = MIN(next, last_voxels);
+        for (int done = 0; done < channels; done += 4) {
+            int c = MIN(done, last_channels);
+            GLOBAL const char *from = voxels + first * voxel_pitch + c * (i64)sizeof(float);
             vec v[4];
-            UNROLLED_FOR (int i = 0; i < 4; i++)
-                v[i] = load_quads(voxels + i * voxel_pitch + c, 4 * voxel_pitch);
+            UNROLLED_FOR (int i = 0; i < 4; i++) v[i] = load_quads(from + i * voxel_pitch, 4 * voxel_pitch);
             transpose_quads(v);
             UNROLLED_FOR (int i = 0; i < 4; i++)
-                if (c + i < channels) store_vec(planes + (c + i) * plane_pitch, v[i]);
+                if (c + i >= done && c + i < channels)
+                    store_vec(planes + (c + i) * plane_pitch + first, v[i]);
         }
     }
 }
@@ -86,6 +92,12 @@ OUTLINED void planes_to_voxels(GLOBAL const float *planes, i64 plane_pitch, int 
                 store_quad(voxels + i * voxel_pitch + c, v[i % 4], i / 4);
         }
     }
+}
+
+// Removes the gaps between voxels, in the same order.
+INLINE void pack_voxels(GLOBAL const float *from, i64 pitch, int count, int channels, GLOBAL float *to) {
+    for (int c = (channels - 1) / LANES * LANES; c >= 0; c -= LANES)
+        for (i64 i = 0; i < count; i++) store_vec(to + i * channels + c, load_vec(from + i * pitch + c));
 }
 
 #endif

@@ -52,6 +52,7 @@ static double row_cycles(const vxk_conv3d_op *op, int voxels, int step, int chan
     if (planar_tensor && step > 1) cycles += 3 * elements;
     if (planar_tensor != as_planes && channels > 1)
         cycles += 2.5 * (double)vxk_ceil_div(voxels, lanes) * (double)vxk_round_up(channels, 4);
+    if (!planar_tensor && !as_planes && channels % lanes) cycles += (one_run ? 2.0 : 12.0) * voxels;
     // A run that is not adjacent to the last one waits for its first cache lines.
     double bytes = elements * size + runs * (planar_tensor || one_run ? 256 : 48);
     return cycles + bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)all_channels * size * 2);
@@ -65,8 +66,10 @@ double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, in
 
 double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes) {
     const block_axis *width = &args->axes[2];
-    return row_cycles(op, width->block, width->phases, (int)vxk_min(args->slice, args->cout),
-                      (int64_t)args->groups * args->cout, as_planes);
+    double requantizing =
+        op->problem.quantized ? 6.0 * width->block * args->slice / op->device->cpu.lanes : 0;
+    return requantizing + row_cycles(op, width->block, width->phases, (int)vxk_min(args->slice, args->cout),
+                                     (int64_t)args->groups * args->cout, as_planes);
 }
 
 double vxk_inside_share(const vxk_conv3d_axis *depth) {

@@ -1,12 +1,13 @@
 // The row for kernels/portable/conv3d_direct.cl and conv3d_direct_8bit.cl.
 #include "base/numbers.h"
+#include "ops/conv3d/cpu/bytes.h"
 #include "ops/conv3d/cpu/cost.h"
+#include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
-#include "ops/conv3d/cpu/strips.h"
 #include <math.h>
 #include <string.h>
 
-enum { QUAD = 4, STRIP_TILES = 4, PASS_BYTES = 24 << 10 };
+enum { STRIP_TILES = 4, PASS_BYTES = 24 << 10 };
 
 // 8-bit: the input bytes that follow each other in a window, which its terms take four at a time.
 static int64_t run_bytes(const conv3d_args *a) {
@@ -18,14 +19,24 @@ static int64_t count_terms(const vxk_conv3d_problem *p, const conv3d_args *a) {
     return p->quantized ? values / run_bytes(a) * vxk_ceil_div(run_bytes(a), QUAD) : values;
 }
 
-// What staging XORs a byte with, to get the signedness that the dot product takes.
-static int flip_of(const vxk_conv3d_op *op) {
-    return (op->problem.dtype == VXK_S8) != op->device->cpu.signed_dot ? 0x80 : 0;
-}
+// Returns the cycles of staging and of writing.
+static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
+    const vxk_cpu *cpu = &op->device->cpu;
+    bool quantized = op->problem.quantized;
+    int tile = TILE_ROWS(cpu->registers);
+    double row = a->axes[2].span + 2 * cpu->lanes;
+    double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->cin / (quantized ? QUAD : 1);
+    double sums = (double)(a->strip + tile + cpu->lanes) * a->slice;
+    a->scratch.transit = vxk_add_scratch(a, row * (double)vxk_max(a->cin, a->slice));
+    a->scratch.staged = vxk_add_scratch(a, staged);
+    a->scratch.rows = vxk_add_scratch(a, 2 * (vxk_block_voxels(a) + tile));
+    // Bytes on their way to being staged pass through there too.
+    a->scratch.sums = vxk_add_scratch(a, sums + (quantized ? row * a->cin : 0));
+    if (quantized) a->scratch.points = vxk_add_scratch(a, vxk_staged_voxels(a));
 
-static int staged_zero(const vxk_conv3d_op *op) {
-    if (!op->problem.quantized) return 0;
-    return op->problem.quantization.x_zero + (flip_of(op) ? op->problem.dtype == VXK_S8 ? 0x80 : -0x80 : 0);
+    double misses = vxk_miss_rate(cpu, (staged + sums) * sizeof(float)) * (staged + sums) / cpu->lanes;
+    return (double)a->axes[0].span * a->axes[1].span * vxk_input_row_cycles(op, a, a->cin, false) +
+           (double)a->axes[0].block * a->axes[1].block * vxk_output_row_cycles(op, a, false) + 8 * misses;
 }
 
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
@@ -33,9 +44,10 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_cpu *cpu = &op->device->cpu;
     int voxels = (int)vxk_block_voxels(a), vectors = a->slice / cpu->lanes;
     a->staged_pitch = a->cin;
+    a->sums_pitch = a->slice;
     a->terms = a->pass = (int)count_terms(p, a);
     a->strip = (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
-    a->padding = staged_zero(op);
+    a->padding = vxk_staged_zero(op);
     a->skips_padding = op->filter.finite && a->padding == 0;
 
     // Weights that leave the core's cache between strips go over the whole block instead, a part at a time.
@@ -52,8 +64,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     }
     if (a->pass < a->terms) a->strip = voxels;
 
-    double cycles = vxk_lay_out_strips(op, a, a->cin, p->quantized ? 1 : sizeof(float));
-    if (p->quantized) a->scratch.points = vxk_add_scratch(a, vxk_staged_voxels(a));
+    double cycles = add_regions(op, a);
     double multiply =
         (double)passes * (in_passes ? inside : 1) * vxk_multiply_cycles(cpu, voxels, a->pass, vectors);
     return cycles + vxk_with_weights_cycles(multiply, weights, weights * a->slices,
@@ -107,25 +118,14 @@ static void pack_taps(const vxk_conv3d_op *op, void *packed) {
             *taps++ = (int)(vxk_tap_offset(a, tap) * a->cin * size + byte);
 }
 
-// Weights less their zero point often fit a signed byte as they are, which saves summing the windows.
-static int find_weight_offset(const vxk_conv3d_op *op) {
-    const vxk_conv3d_problem *p = &op->problem;
-    int fit = 1;
-    for (int64_t i = 0; i < p->taps * p->cin * p->groups * p->cout; i++)
-        fit &= (op->filter.weights[i] >= INT8_MIN) & (op->filter.weights[i] <= INT8_MAX);
-    return fit ? 0 : p->quantization.w_zero + (p->weights_dtype == VXK_U8 ? INT8_MIN : 0);
-}
-
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_portable_state *state = op->state;
     bool quantized = op->problem.quantized;
     VXK_TRY(quantized ? VXK_PORTABLE_KERNEL(op->device, "conv3d_direct_8bit", &state->kernel)
                       : VXK_PORTABLE_KERNEL(op->device, "conv3d_direct", &state->kernel));
-    VXK_TRY(vxk_portable_plan(op, &scheme, staged_zero(op)));
-    if (quantized) {
-        state->args.flip = flip_of(op);
-        state->args.weight_offset = find_weight_offset(op);
-    }
+    VXK_TRY(vxk_portable_plan(op, &scheme, vxk_staged_zero(op)));
+    state->args.flip = vxk_byte_flip(op);
+    state->args.weight_offset = vxk_weight_offset(op);
     return vxk_portable_pack(op, vxk_padded_outputs(op) * state->args.terms,
                              quantized ? pack_bytes : pack_floats, pack_taps);
 }

@@ -1,5 +1,6 @@
-// The two rows for kernels/portable/conv3d_planar.cl.
+// The two rows for kernels/portable/conv3d_planar.cl and conv3d_planar_8bit.cl.
 #include "base/numbers.h"
+#include "ops/conv3d/cpu/bytes.h"
 #include "ops/conv3d/cpu/cost.h"
 #include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
@@ -13,6 +14,10 @@ enum { TILE };
 enum { LINE_FLOATS = 16, MAX_PITCH = 1 << 28 };
 
 static bool is_transformed(const conv3d_args *a) { return a->axes[1].tile > 1; }
+
+// Input channels in the lanes of one staged row.
+static int term_channels(const conv3d_args *a) { return a->type >= TYPE_U8 ? QUAD : 1; }
+static int staged_channels(const conv3d_args *a) { return (int)vxk_ceil_div(a->cin, term_channels(a)); }
 
 static int count_points(const conv3d_args *a) {
     int side = a->axes[1].tile + a->axes[1].taps - 1;
@@ -40,16 +45,23 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     double row = (double)vxk_round_up(width->span, cpu->lanes), points = count_points(a);
     a->staged_pitch = (int)row + cpu->lanes;
     a->sums_pitch = width->block;
-    a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * a->cin;
+    a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * staged_channels(a);
+    a->padding = vxk_staged_zero(op);
+    a->flip = vxk_byte_flip(op);
     // The fewest rows whose vectors fill whole register tiles.
     a->strip = (int)vxk_min(rows, tile / vxk_gcd(tile, row_vectors));
-    double staged = (double)depth->span * height->span * a->cin * a->staged_pitch,
+    double staged = (double)depth->span * height->span * staged_channels(a) * a->staged_pitch,
            sums_row = (double)a->cout * a->sums_pitch;
     a->scratch.transit = vxk_add_scratch(a, (row + 2 * cpu->lanes) * (double)vxk_max(a->cin, a->cout));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2.0 * (a->strip * row_vectors + tile));
     a->scratch.sums =
         vxk_add_scratch(a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip));
+    if (op->problem.quantized) {
+        // A row of bytes, which may first pass through the place of the sums as floats.
+        vxk_add_scratch(a, (row + cpu->lanes) * a->cin);
+        a->scratch.points = vxk_add_scratch(a, (row + cpu->lanes) * a->cin / QUAD);
+    }
     double transform = 0;
     if (is_transformed(a)) {
         a->point_pitch = odd_pitch(a->strip * row * a->cin);
@@ -65,7 +77,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     double strip = points * multiply_cycles(cpu, a, (int64_t)a->strip * row_vectors) +
                    transform * (1 + 1.5 * miss_rate) + weights * miss_rate / 4;
     return strips * strip + 8 * miss_rate * staged / cpu->lanes +
-           (double)depth->span * height->span * (vxk_input_row_cycles(op, a, a->cin, true) + 4 * a->cin) +
+           (double)depth->span * height->span *
+               (vxk_input_row_cycles(op, a, a->cin, true) + 4 * staged_channels(a)) +
            (double)depth->block * height->block * vxk_output_row_cycles(op, a, true);
 }
 
@@ -75,8 +88,9 @@ static vxk_block_scheme scheme_of(const vxk_conv3d_op *op, const vxk_conv3d_choi
 }
 
 static const char *declines(const vxk_conv3d_op *op) {
-    if (op->problem.quantized) return "it is for f32 and f16";
+
     if (op->problem.axes[2].stride != 1) return "the width has a stride";
+    if (vxk_weight_offset(op)) return "the weights less their zero point do not fit a signed byte";
     return vxk_portable_declines(op);
 }
 
@@ -126,6 +140,24 @@ static void pack_plain(const vxk_conv3d_op *op, void *packed) {
                        (float *)packed + group * a->cout * a->terms);
 }
 
+static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
+    const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    int8_t *to = packed;
+    for (int64_t group = 0; group < a->groups; group++) {
+        for (int first = 0, width = 0; first < a->cout; first += width) {
+            width = panel_width(a->cout - first, PLANAR_CHANNELS);
+            for (int term = 0; term < a->terms; term++) {
+                int tap = term / staged_channels(a), channel = term % staged_channels(a) * QUAD;
+                for (int o = first; o < first + width; o++)
+                    for (int c = channel; c < channel + QUAD; c++)
+                        *to++ = (int8_t)(c < a->cin ? vxk_conv3d_weights_at(&op->problem, &op->filter, group,
+                                                                            tap, c)[o]
+                                                    : 0);
+            }
+        }
+    }
+}
+
 static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     vxk_winograd w = vxk_winograd_make(&op->problem, (int[]){a->axes[0].tile, a->axes[1].tile, 1});
@@ -147,12 +179,13 @@ static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
+    int channels = staged_channels(a);
     int64_t span = a->axes[2].span,
             pitch = is_transformed(a) ? vxk_round_up(span, op->device->cpu.lanes) : a->staged_pitch;
     for (int term = 0; term < a->terms; term++) {
-        int64_t voxel = vxk_tap_offset(a, term / a->cin);
+        int64_t voxel = vxk_tap_offset(a, term / channels);
         ((int *)packed)[term] =
-            (int)(((voxel / span * a->cin + term % a->cin) * pitch + voxel % span) * (int)sizeof(float));
+            (int)(((voxel / span * channels + term % channels) * pitch + voxel % span) * (int)sizeof(float));
     }
 }
 
@@ -160,11 +193,13 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_portable_state *state = op->state;
     const conv3d_args *a = &state->args;
     vxk_block_scheme scheme = scheme_of(op, &op->choice);
-    VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_planar", &state->kernel));
-    VXK_TRY(vxk_portable_plan(op, &scheme, 0));
+    bool quantized = op->problem.quantized;
+    VXK_TRY(quantized ? VXK_PORTABLE_KERNEL(op->device, "conv3d_planar_8bit", &state->kernel)
+                      : VXK_PORTABLE_KERNEL(op->device, "conv3d_planar", &state->kernel));
+    VXK_TRY(vxk_portable_plan(op, &scheme, vxk_staged_zero(op)));
     int64_t floats = (int64_t)a->groups * count_points(a) * a->cout * a->terms;
     return is_transformed(a) ? vxk_portable_pack_transformed(op, floats, pack_transformed, pack_taps)
-                             : vxk_portable_pack(op, floats, pack_plain, pack_taps);
+                             : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_plain, pack_taps);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_planar = {.name = "planar",

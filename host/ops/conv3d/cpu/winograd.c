@@ -36,7 +36,9 @@ static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int pl
     double weights = points * depth_points * a->cin * a->slice * sizeof(float);
     double miss_rate = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) + weights);
 
-    double multiply = 0, rest = (inputs + outputs) * miss_rate * 4;
+    // Other cores want their share of the next cache too.
+    double crowding = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) / 4);
+    double multiply = 0, rest = (inputs + outputs) * (3 * miss_rate + 2 * crowding);
     if (depth->tile > 1) {
         multiply = points * depth_points * vxk_multiply_cycles(cpu, rows, a->cin, out_vectors);
         rest += points * depth_points * (double)rows * (in_vectors + out_vectors) * 1.5;

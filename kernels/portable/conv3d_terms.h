@@ -1,0 +1,25 @@
+// A term of a sum is the product of two floats, or with QUANTIZED the dot product of two groups of four
+// bytes. Either way a lane is 32 bits, so both travel as vectors of floats.
+#ifndef VXK_KERNELS_CONV3D_TERMS_H
+#define VXK_KERNELS_CONV3D_TERMS_H
+
+#include "portable/dot_product.h"
+
+#ifdef QUANTIZED
+#define TERM_CHANNELS 4
+typedef vint sum_vector;
+typedef int unaligned_int __attribute__((aligned(1), may_alias));
+INLINE vint splat_lane(GLOBAL const void *from) { return SPLAT_INT(*(GLOBAL const unaligned_int *)from); }
+INLINE vint add_term(vint sums, vint inputs, vint weights) { return add_dot_products(sums, inputs, weights); }
+#else
+#define TERM_CHANNELS 1
+typedef vec sum_vector;
+INLINE vec splat_lane(GLOBAL const void *from) { return SPLAT(*(GLOBAL const float *)from); }
+INLINE vec add_term(vec sums, vec inputs, vec weights) { return sums + inputs * weights; }
+#endif
+
+INLINE sum_vector load_lanes(GLOBAL const void *from) {
+    return AS_TYPE(sum_vector, load_vec((GLOBAL const float *)from));
+}
+
+#endif
