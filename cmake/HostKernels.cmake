@@ -17,10 +17,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   host_level(avx512_vnni LANES 16 REGISTERS 32 EXTENSION DOT FEATURES AVX512_VNNI FLAGS ${avx512} -DHAS_VNNI=1)
   host_level(avx512_vbmi LANES 16 REGISTERS 32 EXTENSION PERMUTE FEATURES AVX512_VBMI FLAGS ${avx512} -DHAS_VBMI=1)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  host_level(neon LANES 4 REGISTERS 32 FEATURES NEON)
-  host_level(neon_dot LANES 4 REGISTERS 32 EXTENSION DOT FEATURES NEON_DOT FLAGS -march=armv8.2-a+dotprod)
+  # Only in-order cores care about the schedule. GCC's usual one hoists a tile's loads until its sums spill.
+  set(neon -mtune=cortex-a55 $<$<C_COMPILER_ID:GNU>:--param=sched-pressure-algorithm=1>)
+  host_level(neon LANES 4 REGISTERS 32 FEATURES NEON FLAGS ${neon})
+  host_level(neon_dot LANES 4 REGISTERS 32 EXTENSION DOT FEATURES NEON_DOT FLAGS ${neon} -march=armv8.2-a+dotprod)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
-  host_level(neon LANES 4 REGISTERS 16 FEATURES NEON FLAGS -mfpu=neon-vfpv4)
+  host_level(neon LANES 4 REGISTERS 16 FEATURES NEON
+    FLAGS -mfpu=neon-vfpv4 $<$<C_COMPILER_ID:GNU>:-mfp16-format=ieee> $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
 # Builds portable/name.cl. A line such as "// Host extensions: DOT" in that file asks for those levels.

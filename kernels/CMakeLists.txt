@@ -19,3 +19,9 @@ foreach(path IN LISTS portable_kernels)
   add_host_kernel(${name})
 endforeach()
 add_host_kernel_table()
+
+# Without the dot product instruction, no register is left for loading ahead.
+foreach(name conv3d_direct_8bit conv3d_planar_8bit)
+  set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/${name}_neon.c
+    APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
+endforeach()

@@ -65,6 +65,15 @@ INLINE vint to_int(vec v) { return PASTE(convert_int, LANES)(v); }
 
 INLINE vint load_vint(GLOBAL const float *from) { return AS_VINT(load_vec(from)); }
 
+// For inner loops. On 32-bit Arm, GCC keeps plain float arithmetic off NEON, which flushes subnormals there.
+INLINE vec multiply_add(vec sums, vec a, vec b) {
+#if NEON && defined(__arm__)
+    return vfmaq_f32(sums, a, b);
+#else
+    return sums + a * b;
+#endif
+}
+
 INLINE vint choose_int(vint mask, vint yes, vint no) { return (mask & yes) | (~mask & no); }
 INLINE vec choose(vint mask, vec yes, vec no) { return AS_VEC(choose_int(mask, AS_VINT(yes), AS_VINT(no))); }
 

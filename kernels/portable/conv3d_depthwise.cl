@@ -18,13 +18,14 @@ INLINE void sum_tile(const block *b, GLOBAL const float *input, int channel, boo
     for (int tap = 0; tap < a->terms; tap += sliding ? 3 : 1) {
         GLOBAL const float *from = input + b->taps[tap];
         if (!sliding) {
-            UNROLLED_FOR (int i = 0; i < ROWS; i++) sums[i] += load_vec(from + i * out_pitch) * weights[tap];
+            UNROLLED_FOR (int i = 0; i < ROWS; i++)
+                sums[i] = multiply_add(sums[i], load_vec(from + i * out_pitch), weights[tap]);
             continue;
         }
         UNROLLED_FOR (int i = 0; i < ROWS + 2; i++) {
             vec voxel = load_vec(from + i * pitch);
             UNROLLED_FOR (int k = 0; k < 3; k++)
-                if (i >= k && i - k < ROWS) sums[i - k] += voxel * weights[tap + k];
+                if (i >= k && i - k < ROWS) sums[i - k] = multiply_add(sums[i - k], voxel, weights[tap + k]);
         }
     }
     vec bias = load_vec(first_term(b) + channel);

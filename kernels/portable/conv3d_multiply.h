@@ -41,7 +41,7 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
         PREFETCH(ahead);
         UNROLLED_FOR (int i = 0; i < rows; i++)
             UNROLLED_FOR (int j = 0; j < vectors; j++)
-                sums[i][j] = add_term(sums[i][j], splat_lane(input[i] + offset), weights[j]);
+                sums[i][j] = add_term_of_input(sums[i][j], input[i] + offset, weights[j]);
         weights += vectors;
         ahead += ahead_step;
     } while (++tap < end);
