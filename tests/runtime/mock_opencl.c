@@ -123,6 +123,11 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return count_alive(REAL(clCreateBuffer)(context, flags, size, host, result));
 }
 
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *shape, void *host, cl_int *result) {
+    return count_alive(REAL(clCreateImage)(context, flags, format, shape, host, result));
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *result) {
     mock.compilations++;
