@@ -66,7 +66,7 @@ INLINE vint to_int(vec v) { return PASTE(convert_int, LANES)(v); }
 INLINE vint load_vint(GLOBAL const float *from) { return AS_VINT(load_vec(from)); }
 
 // For inner loops. On 32-bit Arm, GCC keeps plain float arithmetic off NEON, which flushes subnormals there.
-INLINE vec multiply_add(vec sums, vec a, vec b) {
+INLINE vec add_product(vec sums, vec a, vec b) {
 #if NEON && defined(__arm__)
     return vfmaq_f32(sums, a, b);
 #else

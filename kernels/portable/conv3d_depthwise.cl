@@ -19,13 +19,13 @@ INLINE void sum_tile(const block *b, GLOBAL const float *input, int channel, boo
         GLOBAL const float *from = input + b->taps[tap];
         if (!sliding) {
             UNROLLED_FOR (int i = 0; i < ROWS; i++)
-                sums[i] = multiply_add(sums[i], load_vec(from + i * out_pitch), weights[tap]);
+                sums[i] = add_product(sums[i], load_vec(from + i * out_pitch), weights[tap]);
             continue;
         }
         UNROLLED_FOR (int i = 0; i < ROWS + 2; i++) {
             vec voxel = load_vec(from + i * pitch);
             UNROLLED_FOR (int k = 0; k < 3; k++)
-                if (i >= k && i - k < ROWS) sums[i - k] = multiply_add(sums[i - k], voxel, weights[tap + k]);
+                if (i >= k && i - k < ROWS) sums[i - k] = add_product(sums[i - k], voxel, weights[tap + k]);
         }
     }
     vec bias = load_vec(first_term(b) + channel);

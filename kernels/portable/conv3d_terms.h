@@ -21,10 +21,10 @@ INLINE vint add_term_of_weight(vint sums, vint inputs, GLOBAL const void *weight
 typedef vec sum_vector;
 INLINE vec splat_lane(GLOBAL const void *from) { return SPLAT(*(GLOBAL const float *)from); }
 INLINE vec add_term_of_input(vec sums, GLOBAL const void *input, vec weights) {
-    return multiply_add(sums, splat_lane(input), weights);
+    return add_product(sums, splat_lane(input), weights);
 }
 INLINE vec add_term_of_weight(vec sums, vec inputs, GLOBAL const void *weight) {
-    return multiply_add(sums, inputs, splat_lane(weight));
+    return add_product(sums, inputs, splat_lane(weight));
 }
 #endif
 
