@@ -3,7 +3,6 @@
 // TEST_SEED is the first case's seed, TEST_CASES their number, and TEST_MAX_WORK the most multiply-adds in
 // one. A failure names its seed: TEST_SEED=that TEST_CASES=1 repeats it. support/convolution.h has more
 // settings.
-#include "ops/conv3d/cpu/rows.h"
 #include "support/harness.h"
 #include "support/random_convolution.h"
 #include <math.h>
@@ -41,13 +40,6 @@ static void run_cases(vxk_device *device, int64_t count, int runs[MAX_ROWS]) {
     }
 }
 
-static bool is_cpu_row(const char *row) {
-    static const vxk_conv3d_algorithm *const cpu_rows[] = {VXK_CONV3D_CPU_ROWS NULL};
-    for (const vxk_conv3d_algorithm *const *known = cpu_rows; *known; known++)
-        if (strcmp((*known)->name, row) == 0) return true;
-    return false;
-}
-
 static void every_row_matches_the_reference(void **state) {
     vxk_device *device = device_of(state);
     int64_t count = setting_or("TEST_CASES", 330);
@@ -56,9 +48,8 @@ static void every_row_matches_the_reference(void **state) {
 
     const char *family = vxk_device_get_info(device)->family, *row = NULL;
     for (size_t r = 0; (row = vxk_conv3d_algorithm_name(r)); r++) {
-        bool belongs = row_is_wanted(row) && is_cpu_row(row) == (strcmp(family, "cpu") == 0);
         if (runs[r]) printf("%s ran %d times\n", row, runs[r]);
-        if (belongs && !runs[r] && count >= CASES_FOR_EVERY_ROW)
+        if (row_is_wanted(device, row) && !runs[r] && count >= CASES_FOR_EVERY_ROW)
             fail_test("%s never ran on the %s family", row, family);
     }
 }

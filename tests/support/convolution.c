@@ -1,6 +1,6 @@
 #include "support/convolution.h"
 
-#include "device/device.h"
+#include "ops/conv3d/cpu/rows.h"
 #include "support/harness.h"
 #include <inttypes.h>
 #include <math.h>
@@ -202,9 +202,16 @@ void check_default(vxk_device *device, conv_problem problem) {
     free_case(c);
 }
 
-bool row_is_wanted(const char *row) {
+static bool is_cpu_row(const char *row) {
+    static const vxk_conv3d_algorithm *const cpu_rows[] = {VXK_CONV3D_CPU_ROWS};
+    for (size_t i = 0; i < VXK_COUNT(cpu_rows); i++)
+        if (strcmp(cpu_rows[i]->name, row) == 0) return true;
+    return false;
+}
+
+bool row_is_wanted(const vxk_device *device, const char *row) {
     const char *wanted = getenv("TEST_ROWS");
-    if (!wanted) return true;
+    if (!wanted) return is_cpu_row(row) == (device->family == VXK_FAMILY_CPU);
     for (size_t length = 0; *wanted; wanted += length + (wanted[length] != '\0')) {
         length = strcspn(wanted, " ,");
         if (length == strlen(row) && strncmp(wanted, row, length) == 0) return true;
@@ -234,7 +241,7 @@ algorithm_list choose_algorithms(vxk_device *device, conv_case *c) {
     algorithm_list chosen = {0};
     const char *row = NULL;
     for (size_t i = 0; (row = vxk_conv3d_algorithm_name(i)); i++)
-        if (row_is_wanted(row)) choose_settings(device, c, row, &chosen);
+        if (row_is_wanted(device, row)) choose_settings(device, c, row, &chosen);
     return chosen;
 }
 

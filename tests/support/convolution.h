@@ -1,6 +1,7 @@
 // Convolutions with their data, and running them through every row of the table.
 //
-// TEST_ROWS="direct winograd" takes only those rows. TEST_SETTINGS is how many of a row's settings to try on
+// The rows are those shaped for the device's family, or those that TEST_ROWS="direct winograd" names.
+// TEST_SETTINGS is how many of a row's settings to try on
 // each case: by default 4, and 1 on the GPU families, where a setting may be a program of its own.
 #ifndef TESTS_SUPPORT_CONVOLUTION_H
 #define TESTS_SUPPORT_CONVOLUTION_H
@@ -91,6 +92,6 @@ static inline int64_t index_of(const vxk_tensor *t, int64_t channel, int64_t d, 
     return ((channel * t->shape[2] + d) * t->shape[3] + h) * t->shape[4] + w;
 }
 
-bool row_is_wanted(const char *row);
+bool row_is_wanted(const vxk_device *device, const char *row);
 
 #endif
