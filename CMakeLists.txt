@@ -4,7 +4,7 @@ file(STRINGS include/voxkern/status.h version_line REGEX "define VXK_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(voxkern VERSION ${version} LANGUAGES C DESCRIPTION "3D neural network operators on OpenCL and the host CPU")
 
-option(VOXKERN_BUILD_TOOLS "Build the file library and the command" ${PROJECT_IS_TOP_LEVEL})
+option(VOXKERN_BUILD_TOOLS "Build the file library, the command and the Python package" ${PROJECT_IS_TOP_LEVEL})
 find_library(CMOCKA_LIBRARY cmocka)
 if(PROJECT_IS_TOP_LEVEL AND CMOCKA_LIBRARY)
   set(can_test ON)

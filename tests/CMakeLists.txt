@@ -14,11 +14,11 @@ target_compile_definitions(test_support PUBLIC SHARED_DIR="${SHARED_DIR}" BUILD_
 target_compile_options(test_support PRIVATE -ffp-contract=off)
 target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m)
 
-# add_voxkern_test(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...] [LABELS ...])
+# add_voxkern_test(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...] [LABELS ...] [CONFIGURATIONS ...])
 # The command keeps compiled programs inside the build folder, and exits with 77 to report a skip.
 function(add_voxkern_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
-  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS;CONFIGURATIONS")
+  add_test(NAME ${name} COMMAND ${test_COMMAND} CONFIGURATIONS ${test_CONFIGURATIONS})
   list(PREPEND test_ENVIRONMENT VOXKERN_CACHE_DIR=${TEST_CACHE_DIR}/voxkern POCL_CACHE_DIR=${TEST_CACHE_DIR}/pocl)
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT "${test_ENVIRONMENT}" LABELS "${test_LABELS}")

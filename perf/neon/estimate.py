@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Estimate the speed of the NEON inner loops with llvm-mca, and count their spills.
 
-Run it as ./dev neon. It compiles the kernels as the aarch64 build does, and takes the loop of the full tile of
-kernels/portable/conv3d_multiply.h. The figures come from LLVM's scheduling models, with every load a cache hit.
+Run it as ./dev neon. It compiles the kernels as the aarch64 build does, and takes the loop of each one's
+largest tile. The figures come from LLVM's scheduling models, in which every load hits the cache.
 """
 
 import json
@@ -32,8 +32,10 @@ class Loop:
 LOOPS = [
     Loop("f32, direct", "conv3d_direct_neon.c", ("fmla",), 4),
     Loop("f32, Winograd", "conv3d_winograd_neon.c", ("fmla",), 4),
-    Loop("8-bit, dot product", "conv3d_direct_8bit_neon_dot.c", ("sdot",), 16),
-    Loop("8-bit, without it", "conv3d_direct_8bit_neon.c", ("smull", "sadalp"), 4, has_target=False),
+    Loop("f32, planar", "conv3d_planar_neon.c", ("fmla",), 4),
+    Loop("8-bit, planar", "conv3d_planar_8bit_neon_dot.c", ("sdot",), 16),
+    Loop("8-bit, direct", "conv3d_direct_8bit_neon_dot.c", ("sdot",), 16),
+    Loop("8-bit, direct, no dot product", "conv3d_direct_8bit_neon.c", ("smull", "sadalp"), 4, has_target=False),
 ]
 
 
