@@ -6,4 +6,8 @@ foreach(path IN LISTS libraries)
   cmake_path(GET path FILENAME name)
   file(REAL_PATH ${path} real_path)
   file(INSTALL DESTINATION ${CMAKE_INSTALL_PREFIX}/voxkern TYPE PROGRAM RENAME ${name} FILES ${real_path})
+  # A search path of its own would hide the one that it inherits from our libraries.
+  if(NOT name MATCHES "^libvoxkern")
+    file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/voxkern/${name})
+  endif()
 endforeach()

@@ -17,11 +17,11 @@ endif()
 
 # A wheel keeps the command and every library that a plain system lacks in the package's folder. Unlike a
 # RUNPATH, the older RPATH also serves the libraries' own dependencies.
-foreach(target voxkern voxkern_cli)
+foreach(target voxkern voxkern_io voxkern_cli)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endforeach()
-set_target_properties(voxkern PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(voxkern voxkern_io PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(voxkern_python voxkern_cli)
 install(FILES _voxkern_command.py DESTINATION . COMPONENT python)
 install(FILES ${package_files} DESTINATION voxkern COMPONENT python)
