@@ -139,6 +139,18 @@ def test_numpy_integers_as_parameters():
     assert_close(y, Y)
 
 
+def test_quantization_as_onnx_files_store_it():
+    x, w, bias, quant = quantized_problem(X.shape, W.shape, np.uint8, np.int8)
+    stored = vk.Quant(
+        x=(np.array(quant.x[0], np.float32), np.array(quant.x[1], np.uint8)),
+        w=(quant.w[0].astype(np.float32), np.full(6, quant.w[1], np.int8)),
+        y=(np.array([quant.y[0]], np.float32), np.array([quant.y[1]], np.uint8)),
+    )
+    assert_same(
+        vk.conv3d(x, w, bias, quant=stored, device="host"), oracle.quantized_conv3d(x, w, bias, quant)
+    )
+
+
 def test_empty_batch(device):
     assert vk.conv3d(X[:0], W, device=device).shape == (0, 3, 4, 5, 6)
 

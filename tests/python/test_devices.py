@@ -1,5 +1,6 @@
 import copy
 import os
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -61,12 +62,26 @@ def test_scalar_tensors(device):
 
 def test_tensors_and_operators_outlive_what_made_them(device):
     own = vk.Device(device.name, workspace_limit=1 << 24)
-    conv, x = vk.Conv3d(X.shape, W, device=own), copy.copy(own.tensor(X))
+    conv, x = vk.Conv3d(X.shape, W, device=own), own.tensor(X)
     expected = conv(X)
     del own
     y = conv(x)
     del conv, x
     assert_same(y, expected)
+
+
+def test_copying_and_pickling_leave_the_originals_whole(device):
+    originals = device, vk.Conv3d(X.shape, W, device=device), device.tensor(X)
+    for original in originals:
+        with pytest.raises(TypeError, match="cannot be pickled"):
+            pickle.dumps(original)
+    same_device, conv, tensor = copy.deepcopy(originals)
+    assert same_device == device
+    assert_same(conv(tensor), originals[1](X))
+    for duplicate in (tensor, copy.copy(originals[2])):
+        vk.copy(-X, out=duplicate)
+    del same_device, conv, tensor, duplicate
+    assert_same(originals[2], X)
 
 
 def test_threads_share_a_device_and_an_operator(device):

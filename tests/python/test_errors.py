@@ -60,6 +60,8 @@ BAD_CONVOLUTIONS = [
     (quantized(y=(1, 2**32)), "the zero point of quant.y does not fit in 32 bits"),
     (quantized(w=([1, 1, 1], 0)), "3 weight scales for 4 output channels"),
     (quantized(w=([], 0)), "0 weight scales"),
+    (quantized(w=(1, [0, 0, 1, 0])), "the same for all channels"),
+    (quantized(x=([1, 2], 0)), "the scale of quant.x is [1, 2]"),
     (quantized(rounding="up"), "rounding is 'up'"),
     (quantized() | {"bias": [2**32] * 4}, "bias has values that are not int32"),
     (quantized() | {"bias": [0.5] * 4}, "bias has values that are not int32"),

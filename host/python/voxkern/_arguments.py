@@ -47,8 +47,12 @@ def is_sequence(value: object) -> bool:
     )
 
 
+def entries(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if is_sequence(value) else (value,)
+
+
 def items(value: Any, name: str, count: int, expected: str) -> tuple[Any, ...]:
-    found = tuple(value) if is_sequence(value) else ()
+    found = entries(value)
     if len(found) != count:
         raise wrong(name, value, expected)
     return found
@@ -64,10 +68,10 @@ def positive_triple(value: Any, name: str) -> tuple[int, ...]:
 
 
 def extents(value: Any, name: str) -> tuple[int, ...]:
-    entries = tuple(value) if is_sequence(value) else (value,)
-    if len(entries) > MAX_RANK:
-        raise Error(f"{name} has {len(entries)} entries; the highest rank is {MAX_RANK}")
-    return tuple(integer(entry, f"an entry of {name}", least=0) for entry in entries)
+    found = entries(value)
+    if len(found) > MAX_RANK:
+        raise Error(f"{name} has {len(found)} entries; the highest rank is {MAX_RANK}")
+    return tuple(integer(entry, f"an entry of {name}", least=0) for entry in found)
 
 
 def enum(value: object, name: str, names: tuple[str, ...]) -> int:

@@ -197,5 +197,8 @@ class Conv3d:
         """Bytes of the device's scratch memory, which all its operators share."""
         return int(self._info.workspace)
 
+    def __deepcopy__(self, memo: object) -> "Conv3d":
+        return self
+
     def __repr__(self) -> str:
         return f"<voxkern.Conv3d {self.problem} by {self.algorithm} on {self._device.name}>"

@@ -43,13 +43,20 @@ def _quantization(quant: Quant) -> structs.Quantization:
     result = structs.Quantization(rounding=arguments.enum(quant.rounding, "rounding", structs.ROUNDINGS))
     for role in "xwy":
         scale, zero = arguments.items(getattr(quant, role), f"quant.{role}", 2, "a pair (scale, zero)")
-        setattr(result, f"{role}_zero", arguments.integer(zero, f"the zero point of quant.{role}", bits=32))
-        given = scale if role == "w" and arguments.is_sequence(scale) else [scale]
-        scales = [arguments.real(entry, f"the scale of quant.{role}") for entry in given]
+        # ONNX files repeat the zero point for each channel.
+        zeros = {
+            arguments.integer(z, f"the zero point of quant.{role}", bits=32) for z in arguments.entries(zero)
+        }
+        if len(zeros) != 1:
+            raise arguments.wrong(f"the zero point of quant.{role}", zero, "the same for all channels")
+        setattr(result, f"{role}_zero", zeros.pop())
+        scales = [arguments.real(entry, f"the scale of quant.{role}") for entry in arguments.entries(scale)]
         if len(scales) == 1:
             setattr(result, f"{role}_scale", scales[0])
-        else:
+        elif role == "w":
             result.w_scales, result.w_scale_count = (c_float * len(scales))(*scales), len(scales)
+        else:
+            raise arguments.wrong(f"the scale of quant.{role}", scale, "one number")
     return result
 
 

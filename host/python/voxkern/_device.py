@@ -58,8 +58,8 @@ class _Connection:
     """An open C device."""
 
     def __init__(self, params: structs.DeviceParams) -> None:
-        self.params = params  # keeps the log callback alive
         self.handle = library.DeviceHandle()
+        self.params = params  # keeps the log callback alive
         library.device_open(params, self.handle)
         self.info = _read_info(library.device_get_info(self.handle).contents)
         _connections.add(self)
@@ -115,7 +115,7 @@ class Device:
         log_level: str = "warning",
     ) -> None:
         if not isinstance(name, str):
-            raise arguments.wrong("device", name, "a name or a Device")
+            raise arguments.wrong("device", name, "a name")
         level = arguments.enum(log_level, "log_level", structs.LOG_LEVELS)
         if level == 0 and all(p is None for p in (threads, workspace_limit, cache_dir, cpu, family, log)):
             self._connection = _shared_connection(name)
@@ -148,7 +148,7 @@ class Device:
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Tensor:
         """A tensor whose contents are undefined."""
-        return Tensor(self, arguments.extents(shape, "shape"), arrays.native_dtype(dtype, "the tensor"))
+        return Tensor(self, shape, dtype)
 
     def tensor(self, array: ArrayLike) -> Tensor:
         """A copy of `array` in this device's memory."""
@@ -165,6 +165,9 @@ class Device:
         """Waits for all queued work."""
         library.device_finish(self._handle)
 
+    def __deepcopy__(self, memo: object) -> Device:
+        return self
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Device) and self._connection is other._connection
 
@@ -180,7 +183,8 @@ class Tensor:
 
     __slots__ = ("__weakref__", "_buffer", "_description", "_device", "_dtype", "_shape")
 
-    def __init__(self, device: Device, shape: Shape, dtype: DType) -> None:
+    def __init__(self, device: Device, shape: int | Sequence[int], dtype: DTypeLike) -> None:
+        shape, dtype = arguments.extents(shape, "shape"), arrays.native_dtype(dtype, "the tensor")
         self._device, self._shape, self._dtype = device, shape, dtype
         size = self.nbytes
         if size > sys.maxsize:
@@ -219,6 +223,12 @@ class Tensor:
         array = arrays.allocate(self._shape, self._dtype)
         library.buffer_read(self._buffer, 0, array.nbytes, array.ctypes.data)
         return array
+
+    def __copy__(self) -> Tensor:
+        return self._device.tensor(self)
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self.__copy__()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:

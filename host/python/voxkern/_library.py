@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from ctypes import CDLL, POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from . import _structs as structs
 
@@ -15,6 +15,8 @@ class Error(Exception):
 
     `status` is the kind: "argument", "unsupported", "memory", "no_device", "build", "device" or "file".
     """
+
+    __module__ = "voxkern"  # as tracebacks name it
 
     def __init__(self, message: str, status: str = "argument") -> None:
         super().__init__(message)
@@ -58,6 +60,10 @@ class _Handle(c_void_p):
 
     def __del__(self) -> None:
         self._destroy(self)
+
+    def __reduce__(self) -> NoReturn:
+        # ctypes would copy the address, and the object would be freed twice.
+        raise TypeError("voxkern's devices, tensors and operators cannot be pickled")
 
 
 class DeviceHandle(_Handle):
