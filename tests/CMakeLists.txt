@@ -41,6 +41,8 @@ foreach(program IN LISTS programs)
   string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name ${program})
   add_c_test(${name} LABELS core)
 endforeach()
+find_library(CJSON_LIBRARY cjson REQUIRED)
+target_link_libraries(test_vectors PRIVATE ${CJSON_LIBRARY})
 
 # These need the tools, or run programs of this machine.
 if(VOXKERN_BUILD_TOOLS)
