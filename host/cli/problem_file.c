@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,13 +51,29 @@ static row split(char *line, char delimiter) {
 }
 
 static bool is_header(const char *line) {
-    return !strchr(line, '=') && strcasestr(line, "cin") && strcasestr(line, "cout");
+    return !strpbrk(line, "=#") && strcasestr(line, "cin") && strcasestr(line, "cout");
 }
 
 static void read_header(reader *r, char *line) {
     const char *found = strpbrk(line, "\t;,|");
     r->delimiter = (char)(found ? *found : ' ');
     r->header = split(line, r->delimiter);
+}
+
+static bool is_label(const char *key) {
+    static const char *const labels[] = {"", "name", "class", "note", "notes", "comment"};
+    for (size_t i = 0; i < COUNT(labels); i++)
+        if (strcasecmp(key, labels[i]) == 0) return true;
+    return false;
+}
+
+// Spreadsheets write the whole number 32 as 32.0 or 3.2E+01 too.
+static int format_field(char *text, size_t size, const char *key, const char *value) {
+    char *end = NULL;
+    double number = strtod(value, &end);
+    if (*end || strpbrk(value, "xX") || number != floor(number) || fabs(number) > INT32_MAX)
+        return snprintf(text, size, ",%s=%s", key, value);
+    return snprintf(text, size, ",%s=%.0f", key, number);
 }
 
 static int read_row(reader *r, char *line) {
@@ -70,24 +87,24 @@ static int read_row(reader *r, char *line) {
         const char *key = r->header.cells[i];
         char *value = values.cells[i];
         if (strcasecmp(key, "name") == 0) name = *value ? value : NULL;
-        if (!*key || !*value || strcasecmp(key, "name") == 0 || strcasecmp(key, "class") == 0) continue;
+        if (!*value || is_label(key)) continue;
         size_t length = strlen(text);
-        if (snprintf(text + length, sizeof text - length, ",%s=%s", key, value) >=
-            (int)(sizeof text - length))
+        if (format_field(text + length, sizeof text - length, key, value) >= (int)(sizeof text - length))
             return cli_fail("%s: the row is too long", r->place);
     }
     return cli_problems_add(r->problems, text, name, r->place);
 }
 
 static int read_line(reader *r, char *line, bool is_table) {
-    line[strcspn(line, "#")] = '\0';
+    if (line[strspn(line, " \t")] == '#') return 0;
     if (is_header(line)) {
         read_header(r, line);
         return 0;
     }
     if (r->delimiter) return read_row(r, line);
-    // Above a table there may be a title.
+    line[strcspn(line, "#")] = '\0';
     line = trim(line);
+    // Above a table there may be a title.
     if (!*line || (is_table && !strchr(line, '='))) return 0;
     return cli_problems_add(r->problems, line, NULL, r->place);
 }
@@ -99,7 +116,7 @@ static size_t break_length(const char *text) { return strncmp(text, "\r\n", 2) =
 static bool has_header(const char *text) {
     for (; *text; text += line_length(text), text += break_length(text)) {
         char line[MAX_TEXT];
-        snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "#\r\n"), text);
+        snprintf(line, sizeof line, "%.*s", (int)line_length(text), text);
         if (is_header(line)) return true;
     }
     return false;

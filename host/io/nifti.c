@@ -5,7 +5,6 @@
 #include "io/array.h"
 #include "io/formats.h"
 #include <inttypes.h>
-#include <math.h>
 #include <nifti2_io.h>
 #include <string.h>
 
@@ -75,9 +74,9 @@ static vxk_status skip_to_voxels(vxk_input *input, const nifti_header *h, int ve
     double offset = version == 1 ? h->one.vox_offset : (double)h->two.vox_offset;
     // Some writers leave it 0.
     if (offset == 0) offset = (double)(header_size(version) + EXTENSION_FLAG_SIZE);
-    if (offset >= (double)header_size(version) && offset <= fmin((double)input->most, INT32_MAX))
+    if (offset >= (double)header_size(version) && offset <= INT32_MAX)
         return vxk_input_skip_to(input, (int64_t)offset);
-    return VXK_FAIL(VXK_ERROR_FILE, "its voxels start at byte %g, which is in its header or past its end",
+    return VXK_FAIL(VXK_ERROR_FILE, "its voxels start at byte %g, inside its header or far beyond it",
                     offset);
 }
 
