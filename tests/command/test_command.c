@@ -205,8 +205,7 @@ static void files_of_problems_come_in_many_forms(void **state) {
     static const char *const forms[] = {
         "# mine\n\n conv3d:f32,in=2x3x4,cin=2,cout=3,kernel=1,stride=1x1x2  # the head",
         "name\tclass\tcin\tcout\tinput\tkernel\tstride\nhead #1\tother\t2\t3\t2x3x4\t1x1x1\t1x1x2\n",
-        "\xef\xbb\xbfMy layers\r\n\r\nCin;Cout;In;Kernel;Pad;Stride;Notes\r\n2.0;3;2x3x4;1;;1x1x2;\"a; "
-        "b\"\r\n;;;\r\n",
+        "\xef\xbb\xbfLayers\r\n\r\nCin;Cout;In;Kernel;Pad;Stride;Note\r\n2.0;3;2x3x4;1;;1x1x2;\";\"\r\n;\r\n",
         "\"\",\"cin\",\"cout\",\"in\",\"kernel\",\"stride\"\r0,2,3,\"2x3x4\",1,1x1x2",
         "cin  cout  in     kernel stride\n  2     3  2x3x4  1      1x1x2\n",
     };
