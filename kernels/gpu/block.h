@@ -16,10 +16,10 @@ INLINE void clear_block(block *b) {
     }
 }
 
-INLINE sum4 four_sums(const block *b, const conv_args *a, int row, int column) {
-    const sum *s = &b->sums[row][column];
-    sum4 sums = (sum4)(s[0], s[1], s[2], s[3]);
-    return SHIFTED ? sums + b->inputs[row] * a->weight_shift : sums;
+INLINE void restore_weight_shift(block *b, const conv_args *a) {
+    UNROLLED_FOR (int row = 0; row < ROWS; row++)
+        UNROLLED_FOR (int column = 0; column < COLUMNS; column++)
+            if (SHIFTED) b->sums[row][column] += b->inputs[row] * a->weight_shift;
 }
 
 // Where a block lies in the product. Its rows are `row_gap` slots apart, and each four of its columns are
@@ -32,23 +32,58 @@ INLINE void store_raw_block(global sum *workspace, const conv_args *a, const blo
     UNROLLED_FOR (int row = 0; row < ROWS; row++) {
         uint slot = p.slot + row * p.row_gap;
         offset at = raw_sum_at(a, p.part * a->groups + p.group, slot, p.channel);
-        UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4)
+        UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
+            const sum *s = &b->sums[row][column];
             if (slot < a->slab.count)
-                *(global sum4 *)(workspace + at + column / 4 * p.column_gap) = four_sums(b, a, row, column);
+                *(global sum4 *)(workspace + at + column / 4 * p.column_gap) = (sum4)(s[0], s[1], s[2], s[3]);
+        }
     }
 }
 
-// `voxels` has the offset of each row's channel 0, and only the first `rows` exist.
-INLINE void store_block(global element *y, global const float *terms, const conv_args *a, const block *b,
-                        block_position p, const offset voxels[ROWS], int rows) {
+typedef struct outputs {
+    element4 fours[ROWS][COLUMNS / 4];
+} outputs;
+
+// Four channels of four rows, from `row` and `column` on.
+INLINE void finish_square(outputs *o, const block *b, global const float *terms, const conv_args *a, int row,
+                          int column) {
+    sum4 sums[4];
+    UNROLLED_FOR (int i = 0; i < 4; i++) {
+        const sum *s = &b->sums[row + i][column];
+        sums[i] = (sum4)(s[0], s[1], s[2], s[3]);
+    }
+#if TYPE == TYPE_U8
+    // A channel at a time, in a real loop, since the scales of four would take too many registers.
+    uint4 words = 0;
+    ROLLED_FOR (int channel = 0; channel < 4; channel++) {
+        sum4 rows = (sum4)(sums[0].x, sums[1].x, sums[2].x, sums[3].x);
+        words = words >> 8 | convert_uint4(finish_sums(rows, repeat_terms(terms + channel, a), a)) << 24;
+        UNROLLED_FOR (int i = 0; i < 4; i++) sums[i] = sums[i].yzww;
+    }
+    UNROLLED_FOR (int i = 0; i < 4; i++) o->fours[row + i][column / 4] = as_uchar4(word_of(words, i));
+#else
+    UNROLLED_FOR (int i = 0; i < 4; i++)
+        o->fours[row + i][column / 4] = finish_sums(sums[i], load_terms(terms, a), a);
+#endif
+}
+
+INLINE outputs finish_block(const block *b, global const float *terms, const conv_args *a, block_position p) {
+    outputs o;
     UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
-        uint channel = p.channel + column / 4 * p.column_gap, overall = p.group * a->cout + channel;
-        if (channel >= a->cout) continue;
-        channel_terms t = load_terms(terms + overall, a);
-        UNROLLED_FOR (int row = 0; row < ROWS; row++)
-            if (row < rows)
-                store_channels(y, a, voxels[row] + overall * (offset)a->y.channel, a->cout - channel,
-                               finish_sums(four_sums(b, a, row, column), t, a));
+        uint channel = p.group * a->cout + MIN(p.channel + column / 4 * p.column_gap, a->cout);
+        UNROLLED_FOR (int row = 0; row < ROWS; row += 4)
+            finish_square(&o, b, terms + channel, a, row, column);
+    }
+    return o;
+}
+
+// `voxel` is the offset of the row's channel 0.
+INLINE void store_row(global element *y, const conv_args *a, const outputs *o, block_position p, int row,
+                      offset voxel) {
+    UNROLLED_FOR (int four = 0; four < COLUMNS / 4; four++) {
+        uint channel = p.channel + four * p.column_gap;
+        store_channels(y, a, voxel + (p.group * a->cout + channel) * (offset)a->y.channel, a->cout - channel,
+                       o->fours[row][four]);
     }
 }
 

@@ -1,95 +1,116 @@
 // An implicit matrix product in registers, without local memory. A work-item sums ROWS neighbouring voxels by
-// COLUMNS channels. Weights are [group][tap][word][pitch].
+// COLUMNS channels. Weights are [group][block of COLUMNS][tap][word][COLUMNS], and `moves` has the way from
+// each tap to the next.
+//
+// The range's axes count voxels, spans of channels and a split sum's parts, and groups. Phones need all this
+// to fit 64 registers, so loops carry running values, and what can be the same for a work-group is.
 #include "gpu/block.h"
 #include "gpu/input.h"
 #include "gpu/weights.h"
 
-INLINE void multiply_words(block *b, const uint inputs[ROWS], WEIGHTS weights, offset at) {
-    UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
-        uint4 w = READ_WEIGHTS(weights, at + column / 4);
-        UNROLLED_FOR (int row = 0; row < ROWS; row++)
-            UNROLLED_FOR (int i = 0; i < 4; i++)
-                b->sums[row][column + i] = multiply_add(inputs[row], word_of(w, i), b->sums[row][column + i]);
-    }
-    UNROLLED_FOR (int row = 0; row < ROWS; row++)
-        if (SHIFTED) b->inputs[row] = multiply_add(inputs[row], WORD_OF_ONES, b->inputs[row]);
+enum { LOAD_CHANNELS = LOAD_WORDS * WORD_CHANNELS };
+
+typedef struct cursor {
+    offset input, weights;
+    bool inside[ROWS];
+} cursor;
+
+INLINE offset row_at(const cursor *c, const conv_args *a, int row) {
+    return c->input + row * along(&a->x, 2, a->axes[2].stride);
 }
 
-// Adds words `word` to `end` of one tap. `at` is the first row's input there, and `column` its coordinate.
-INLINE void add_tap(block *b, global const element *x, WEIGHTS weights, const conv_args *a, offset at,
-                    bool row_exists, uint column, offset weights_at, uint word, uint end) {
-    offset row_step = along(&a->x, 2, a->axes[2].stride);
-    bool inside[ROWS];
-    UNROLLED_FOR (int row = 0; row < ROWS; row++)
-        inside[row] = row_exists && column + row * a->axes[2].stride < a->axes[2].in;
-    uint inputs[ROWS];
+// The first LOAD_WORDS count.
+INLINE uint4 load_wide(global const element *x, offset at) {
+    return LOAD_WORDS == QUAD_WORDS ? load_quad(x, at) : (*(global const uint2 *)(x + at)).xyxy;
+}
 
-    uint wide_end = input_is_aligned(x, a, sizeof(uint4)) ? MIN(end, a->cin / WORD_CHANNELS) : 0;
-    _Pragma("unroll 1") for (; word + QUAD_WORDS <= wide_end; word += QUAD_WORDS, at += QUAD_CHANNELS) {
-        uint4 quads[ROWS];
-        UNROLLED_FOR (int row = 0; row < ROWS; row++)
-            quads[row] = inside[row] ? load_quad(x, at + row * row_step) : (uint4)padding_word(a);
-        UNROLLED_FOR (int i = 0; i < QUAD_WORDS; i++, weights_at += a->pitch / 4) {
-            UNROLLED_FOR (int row = 0; row < ROWS; row++) inputs[row] = word_of(quads[row], i) ^ flip_word(a);
-            multiply_words(b, inputs, weights, weights_at);
+INLINE void multiply_word(block *b, const uint4 inputs[ROWS], WEIGHTS weights, offset at, int word) {
+    UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
+        uint4 w = READ_WEIGHTS(weights, at, (word * COLUMNS + column) / 4);
+        UNROLLED_FOR (int row = 0; row < ROWS; row++) {
+            sum *sums = &b->sums[row][column];
+            UNROLLED_FOR (int i = 0; i < 4; i++)
+                sums[i] = multiply_add(word_of(inputs[row], word), word_of(w, i), sums[i]);
         }
     }
-    _Pragma("unroll 1") for (; word < end; word++, at += WORD_CHANNELS * (offset)a->x.channel) {
-        int left = a->cin - word * WORD_CHANNELS;
-        UNROLLED_FOR (int row = 0; row < ROWS; row++)
-            inputs[row] =
-                (inside[row] ? gather_word(x, a, at + row * row_step, left) : padding_word(a)) ^ flip_word(a);
-        multiply_words(b, inputs, weights, weights_at);
-        weights_at += a->pitch / 4;
-    }
+    UNROLLED_FOR (int row = 0; row < ROWS; row++)
+        if (SHIFTED) b->inputs[row] = multiply_add(word_of(inputs[row], word), WORD_OF_ONES, b->inputs[row]);
 }
 
-INLINE void add_window(block *b, global const element *x, WEIGHTS weights, const conv_args *a,
-                       block_position p) {
-    const window_axis *axes = a->axes;
-    uint first = p.part * a->part_length, end = MIN(first + a->part_length, a->words);
-    offset taps = (offset)axes[0].kernel_size * axes[1].kernel_size * axes[2].kernel_size;
-    offset weights_at = (p.group * taps * a->words + first) * (a->pitch / 4) + p.channel / 4;
-    place window = window_of(a, locate(&a->slab, p.slot));
-    offset origin = offset_of(&a->x, window, first * WORD_CHANNELS) + p.group * (offset)a->x_group;
+INLINE void add_wide(block *b, cursor *c, global const element *x, WEIGHTS weights, const conv_args *a) {
+    uint4 inputs[ROWS];
+    UNROLLED_FOR (int row = 0; row < ROWS; row++) {
+        inputs[row] = padding_word(a);
+        if (c->inside[row]) inputs[row] = load_wide(x, row_at(c, a, row));
+        inputs[row] ^= flip_word(a);
+    }
+    UNROLLED_FOR (int word = 0; word < LOAD_WORDS; word++)
+        multiply_word(b, inputs, weights, c->weights, word);
+    c->input += LOAD_CHANNELS;
+    c->weights += LOAD_WORDS * COLUMNS / 4;
+}
 
-    for (uint d = 0; d < axes[0].kernel_size * axes[0].dilation; d += axes[0].dilation) {
-        for (uint h = 0; h < axes[1].kernel_size * axes[1].dilation; h += axes[1].dilation) {
-            bool row_exists = window.at[0] + d < axes[0].in && window.at[1] + h < axes[1].in;
-            for (uint w = 0; w < axes[2].kernel_size * axes[2].dilation; w += axes[2].dilation) {
-                offset at = origin + along(&a->x, 0, d) + along(&a->x, 1, h) + along(&a->x, 2, w);
-                add_tap(b, x, weights, a, at, row_exists, window.at[2] + w, weights_at, first, end);
-                weights_at += (offset)a->words * (a->pitch / 4);
-            }
+INLINE void add_narrow(block *b, cursor *c, global const element *x, WEIGHTS weights, const conv_args *a,
+                       int left) {
+    uint4 inputs[ROWS];
+    UNROLLED_FOR (int row = 0; row < ROWS; row++)
+        inputs[row] =
+            (c->inside[row] ? gather_word(x, a, row_at(c, a, row), left) : padding_word(a)) ^ flip_word(a);
+    multiply_word(b, inputs, weights, c->weights, 0);
+    c->input += WORD_CHANNELS * (offset)a->x.channel;
+    c->weights += COLUMNS / 4;
+}
+
+INLINE void add_window(block *b, global const element *x, WEIGHTS weights, global const uint4 *moves,
+                       const conv_args *a, block_position p) {
+    uint first = p.part * a->part_length, words = MIN(a->part_length, a->words - first);
+    uint channels = MIN(words * WORD_CHANNELS, a->cin - first * WORD_CHANNELS);
+    uint wide_loads = input_is_aligned(x, a, LOAD_WORDS * sizeof(uint)) ? channels / LOAD_CHANNELS : 0;
+    place window = window_of(a, locate(&a->slab, p.slot));
+    cursor c = {offset_of(&a->x, window, first * WORD_CHANNELS) + p.group * (offset)a->x_group,
+                ((offset)p.group * a->pitch + p.channel) / 4 * a->taps * a->words + first * (COLUMNS / 4)};
+
+    ROLLED_FOR (uint tap = 0; tap < a->taps; tap++) {
+        UNROLLED_FOR (int row = 0; row < ROWS; row++)
+            c.inside[row] = is_inside(a, window.at[0], window.at[1], window.at[2] + row * a->axes[2].stride);
+        ROLLED_FOR (uint i = 0; i < wide_loads; i++) add_wide(b, &c, x, weights, a);
+        ROLLED_FOR (int left = channels - wide_loads * LOAD_CHANNELS; left > 0; left -= WORD_CHANNELS)
+            add_narrow(b, &c, x, weights, a, left);
+
+        c.input -= words * WORD_CHANNELS * (offset)a->x.channel;
+        c.weights += (a->words - words) * (COLUMNS / 4);
+        uint4 move = moves[tap];
+        UNROLLED_FOR (int i = 0; i < 3; i++) {
+            window.at[i] += word_of(move, i);
+            c.input += along(&a->x, i, word_of(move, i));
         }
     }
 }
 
 INLINE block_position position_of(const conv_args *a, uint id) {
-    block_position p = {.row_gap = 1, .column_gap = 4};
-    p.channel = take(&id, a->span) * COLUMNS;
-    p.slot = take(&id, CEIL_DIV(a->slab.count, ROWS)) * ROWS;
-    p.channel += take(&id, a->pitch / (a->span * COLUMNS)) * a->span * COLUMNS;
-    p.group = take(&id, a->groups);
-    p.part = id;
+    block_position p = {.part = get_group_id(1), .group = get_group_id(2), .row_gap = 1, .column_gap = 4};
+    uint span = take_fast(&p.part, a->spans);
+    p.channel = ((span << a->span_bits) + (id & ((1 << a->span_bits) - 1))) * COLUMNS;
+    p.slot = (id >> a->span_bits) * ROWS;
     return p;
 }
 
 WAVE_ATTRIBUTE kernel void conv3d_blocked(global const element *restrict x, WEIGHTS weights,
                                           global const float *restrict terms, global element *restrict y,
-                                          const conv_args a) {
+                                          global const uint4 *restrict moves, const conv_args a) {
     block_position p = position_of(&a, get_global_id(0));
-    if (p.part >= a.parts) return;
+    if (p.slot >= a.slab.count) return;
     block b;
     clear_block(&b);
-    add_window(&b, x, weights, &a, p);
+    add_window(&b, x, weights, moves, &a, p);
+    restore_weight_shift(&b, &a);
     if (a.raw) {
         store_raw_block((global sum *)y, &a, &b, p);
         return;
     }
+    outputs o = finish_block(&b, terms, &a, p);
     place first = locate(&a.slab, p.slot);
-    offset voxels[ROWS];
     UNROLLED_FOR (int row = 0; row < ROWS; row++)
-        voxels[row] = offset_of(&a.y, first, 0) + along(&a.y, 2, row);
-    store_block(y, terms, &a, &b, p, voxels, a.axes[2].out - first.at[2]);
+        if (first.at[2] + row < a.axes[2].out)
+            store_row(y, &a, &o, p, row, offset_of(&a.y, first, 0) + along(&a.y, 2, row));
 }

@@ -136,7 +136,7 @@ INLINE void multiply_tile(block *b, local const tile *t, uint item) {
 #else
 
 INLINE void multiply_tile(block *b, local const tile *t, uint item) {
-    _Pragma("unroll 1") for (uint quad = 0; quad < STEP_QUADS; quad++) {
+    ROLLED_FOR (uint quad = 0; quad < STEP_QUADS; quad++) {
         uint4 inputs[ROWS];
         UNROLLED_FOR (int row = 0; row < ROWS; row++) {
             inputs[row] = input_quad(t, quad, item, row);
@@ -159,11 +159,9 @@ conv3d_tiled(global const element *restrict x, global const uint4 *restrict weig
     local tile tiles[2];
     local offset tile_voxels[TILE_ROWS];
     uint item = get_local_id(0), id = get_group_id(0);
-    block_position p = {.row_gap = 8, .column_gap = 16};
+    block_position p = {.part = get_group_id(1), .group = get_group_id(2), .row_gap = 8, .column_gap = 16};
     p.channel = take(&id, a.pitch / TILE_COLUMNS) * TILE_COLUMNS;
-    p.slot = take(&id, CEIL_DIV(a.slab.count, TILE_ROWS)) * TILE_ROWS;
-    p.group = take(&id, a.groups);
-    p.part = id;
+    p.slot = id * TILE_ROWS;
 
     uint first = p.part * a.part_length, steps = MIN(a.part_length, a.steps - first);
     weights += ((offset)p.group * a.steps + first) * STEP_QUADS * a.pitch + p.channel;
@@ -183,11 +181,13 @@ conv3d_tiled(global const element *restrict x, global const uint4 *restrict weig
 
     p.slot += first_row(item);
     p.channel += first_column(item);
+    restore_weight_shift(&b, &a);
     if (a.raw) {
         store_raw_block((global sum *)y, &a, &b, p);
         return;
     }
-    offset voxels[ROWS];
-    UNROLLED_FOR (int row = 0; row < ROWS; row++) voxels[row] = tile_voxels[first_row(item) + 8 * row];
-    store_block(y, terms, &a, &b, p, voxels, CEIL_DIV((int)(a.slab.count - p.slot), 8));
+    outputs o = finish_block(&b, terms, &a, p);
+    UNROLLED_FOR (int row = 0; row < ROWS; row++)
+        if (p.slot + 8 * row < a.slab.count)
+            store_row(y, &a, &o, p, row, tile_voxels[first_row(item) + 8 * row]);
 }

@@ -3,7 +3,7 @@
 
 kernel void conv3d_unfold(global const element *restrict x, global float *restrict workspace,
                           const conv_args a) {
-    uint depth = a.axes[0].kernel_size * a.axes[1].kernel_size * a.axes[2].kernel_size * a.cin;
+    uint depth = a.taps * a.cin;
     uint id = get_global_id(0), tap, slot;
     take_channel_and_cell(&a, &id, depth, a.slab.count, &tap, &slot);
     if (id > 0) return;

@@ -60,7 +60,7 @@ INLINE void add_input_plane(float v[PLANE], float weight, global const element *
 
 INLINE void store_point(global element *workspace, offset at, float value) {
 #if TYPE == TYPE_F16
-    vstore_half_rte(value, 0, (global half *)(workspace + at));
+    vstore_half(value, 0, (global half *)(workspace + at));
 #else
     workspace[at] = as_uint(value);
 #endif
@@ -74,7 +74,7 @@ kernel void winograd_input(global const element *restrict x, global element *res
 
     float v[PLANE] = {0};
     place p = window_of(&a, s.first);
-    _Pragma("unroll 1") for (uint plane = 0; plane < planes; plane++, p.at[0] += a.axes[0].dilation) {
+    ROLLED_FOR (uint plane = 0; plane < planes; plane++, p.at[0] += a.axes[0].dilation) {
         float weight = plane_weight(&a, true, plane, s.plane);
         if (weight != 0 && s.channel < a.cin) add_input_plane(v, weight, x, &a, p, s.channel);
     }
@@ -91,14 +91,14 @@ INLINE float direct_sum(global const element *x, global const float *weights, co
                         place output, uint channel) {
     float total = 0;
     weights += channel;
-    for (uint tap = 0; tap < a->axes[0].kernel_size * 9 && !isnan(total); tap++) {
+    for (uint tap = 0; tap < a->taps && !isnan(total); tap++) {
         place p = window_of(a, output);
         p.at[0] += tap / 9 * a->axes[0].dilation;
         p.at[1] += tap / 3 % 3 * a->axes[1].dilation;
         p.at[2] += tap % 3 * a->axes[2].dilation;
         bool inside = is_inside(a, p.at[0], p.at[1], p.at[2]);
-        _Pragma("unroll 1") for (uint i = 0; i < a->cin; i++, weights += a->cout) total +=
-            load_value(x, a, offset_of(&a->x, p, i), inside) * *weights;
+        ROLLED_FOR (uint i = 0; i < a->cin; i++, weights += a->cout)
+            total += load_value(x, a, offset_of(&a->x, p, i), inside) * *weights;
     }
     return total;
 }
@@ -139,7 +139,7 @@ kernel void winograd_output(global const element *restrict x, global const float
     if (s.tile >= a.slab.count || s.first.at[0] >= a.axes[0].out) return;
 
     float v[PLANE] = {0};
-    _Pragma("unroll 1") for (uint plane = 0; plane < (is_flat(&a) ? 1 : POINTS); plane++) {
+    ROLLED_FOR (uint plane = 0; plane < (is_flat(&a) ? 1 : POINTS); plane++) {
         float weight = plane_weight(&a, false, plane, s.plane) * a.scale;
         if (weight == 0) continue;
         offset at = raw_sum_at(&a, plane * PLANE, s.tile, s.channel);

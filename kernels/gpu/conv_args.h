@@ -6,6 +6,7 @@
 
 enum {
     QUAD_WORDS = 4, // a quad is the 128 bits of the widest load
+    QUAD_BYTES = 16,
     STEP_QUADS = 4, // how much of the sum the tiled kernel stages at once
     WARP = 32,
     OUTSIDE = 1 << 30, // added to any coordinate, gives one in the padding
@@ -25,10 +26,16 @@ typedef struct window_axis {
     unsigned in, out, kernel_size, stride, dilation, pad;
 } window_axis;
 
+// A divisor, with what divides numbers below 2^31 by it in one multiplication.
+typedef struct radix {
+    unsigned size, reciprocal, shift;
+} radix;
+
 // One launch covers a run of slots in a grid of batch x extent[0] x extent[1] x extent[2]. A slot is an
 // output voxel, in rows padded to whole blocks, or a Winograd tile.
 typedef struct slab_args {
-    unsigned first[3], extent[3], count;
+    unsigned first[3], count;
+    radix extent[3];
 } slab_args;
 
 typedef struct conv_args {
@@ -39,12 +46,13 @@ typedef struct conv_args {
     window_axis axes[3];
     slab_args slab;
     epilogue_args epilogue;
-    unsigned groups, cin, cout;
+    unsigned groups, cin, cout, taps;
     unsigned words;                // of one tap
     unsigned pitch;                // cout, padded to whole blocks
     unsigned parts, part_length;   // of a split sum: words of each tap, or steps of the tiled kernel
     unsigned steps;                // of the tiled kernel
-    unsigned span;                 // blocks of channels that neighbouring work-items take
+    unsigned span_bits;            // neighbouring work-items take 2 to this power blocks of channels
+    radix spans;                   // in the pitch
     unsigned raw;                  // whether sums are stored as they are, for a later kernel to finish
     unsigned channels_first;       // whether neighbouring work-items should take neighbouring voxels
     unsigned x_strides, y_strides; // all strides in bytes or-ed together; 1 unless channels are adjacent

@@ -41,7 +41,7 @@ INLINE element4 finish_sums(sum4 sums, channel_terms t, const conv_args *a) {
     return as_uint4(activate(sums + t.bias, &a->epilogue));
 #elif TYPE == TYPE_F16
     element4 halves;
-    vstore_half4_rte(activate(sums + t.bias, &a->epilogue), 0, (half *)&halves);
+    vstore_half4(activate(sums + t.bias, &a->epilogue), 0, (half *)&halves);
     return halves;
 #else
     return as_uchar16(requantize(as_int4(sums + as_uint4(t.bias)), t.scales, &a->epilogue)).s048c;

@@ -5,6 +5,9 @@
 #include "gpu/conv_args.h"
 #include "lib/dialect.h"
 
+// Unrolling such a loop would only cost registers.
+#define ROLLED_FOR(...) _Pragma("unroll 1") for (__VA_ARGS__)
+
 // Counts elements from the start of a buffer. Negative terms wrap, and the total comes out right.
 #if OFFSET_BITS == 32
 typedef uint offset;
@@ -13,8 +16,14 @@ typedef ulong offset;
 #endif
 
 // Removes and returns the lowest digit of a number in a mixed radix.
-INLINE uint take(uint *number, uint radix) {
-    uint rest = *number / radix, digit = *number - rest * radix;
+INLINE uint take(uint *number, uint size) {
+    uint rest = *number / size, digit = *number - rest * size;
+    *number = rest;
+    return digit;
+}
+
+INLINE uint take_fast(uint *number, radix r) {
+    uint rest = mul_hi(*number * 2, r.reciprocal) >> r.shift, digit = *number - rest * r.size;
     *number = rest;
     return digit;
 }
@@ -27,7 +36,7 @@ INLINE place locate(const slab_args *slab, uint slot) {
     place p;
     UNROLLED_FOR (int i = 2; i >= 0; i--) {
         slot += slab->first[i];
-        p.at[i] = take(&slot, slab->extent[i]);
+        p.at[i] = take_fast(&slot, slab->extent[i]);
     }
     p.batch = slot;
     return p;

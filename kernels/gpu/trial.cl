@@ -16,7 +16,7 @@ WAVE_ATTRIBUTE kernel void trial(global const uint4 *rows, WEIGHTS columns, glob
             UNROLLED_FOR (int j = 0; j < 2; j++)
                 sums[i][j] =
                     multiply_add_quads(rows[(g + 8 * i) * STEP_QUADS + quad],
-                                       READ_WEIGHTS(columns, (2 * t + j) * STEP_QUADS + quad), sums[i][j]);
+                                       READ_WEIGHTS(columns, (2 * t + j) * STEP_QUADS, quad), sums[i][j]);
 #endif
     UNROLLED_FOR (int i = 0; i < 2; i++)
         UNROLLED_FOR (int j = 0; j < 2; j++) product[(g + 8 * i) * pitch + 2 * t + j] = sums[i][j];

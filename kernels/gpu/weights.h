@@ -4,10 +4,10 @@
 
 #ifdef IMAGE
 #define WEIGHTS read_only image1d_buffer_t
-#define READ_WEIGHTS(weights, at) read_imageui(weights, (int)(at))
+#define READ_WEIGHTS(weights, at, ahead) read_imageui(weights, (int)(at) + (ahead))
 #else
 #define WEIGHTS global const uint4 *restrict
-#define READ_WEIGHTS(weights, at) (weights)[at]
+#define READ_WEIGHTS(weights, at, ahead) ((weights) + (at))[ahead]
 #endif
 
 // Adreno's waves are 64 or 128 wide. Its kernels run slower with a required work-group size.

@@ -32,7 +32,7 @@ INLINE sum multiply_add(uint x, uint w, sum total) { return as_float(x) * as_flo
 
 #ifdef NATIVE_HALF
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-INLINE float2 widen(uint word) { return convert_float2(as_half2(word)); }
+INLINE float2 widen(uint word) { return (float2)((float)as_half2(word).x, (float)as_half2(word).y); }
 #else
 INLINE float2 widen(uint word) { return vload_half2(0, (const half *)&word); }
 #endif

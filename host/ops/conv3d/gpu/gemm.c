@@ -17,44 +17,59 @@ static void put_weight(const vxk_conv3d_problem *p, int shift, void *packed, int
         ((int8_t *)packed)[element] = (int8_t)((int)weight - shift);
 }
 
-// [group][run][pitch], where a run is a word, or for the tiled kernel a quad, of one output channel.
+// Both kernels' layouts are [group][block][run][channel of the block][run's input channels]. For the tiled
+// one a run is a quad and the block has all channels. For the other a run is a word.
 static void pack_weights(const vxk_conv3d_op *op, void *packed) {
     const vxk_conv3d_problem *p = &op->problem;
     const vxk_gemm *gemm = op->state;
-    vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);
-    int64_t run_words = vxk_gemm_is_tiled(gemm->plan.kind) ? QUAD_WORDS : 1;
-    int64_t run = run_words * vxk_gpu_word_channels(p), tap_runs = vxk_ceil_div(p->cin, run);
+    const vxk_gemm_sizes *s = &gemm->sizes;
+    bool tiled = vxk_gemm_is_tiled(gemm->plan.kind);
+    int64_t depth = s->depth * vxk_gpu_word_channels(p), block = tiled ? s->pitch : gemm->plan.shape.columns;
+    int64_t run = (tiled ? QUAD_WORDS : 1) * vxk_gpu_word_channels(p), tap_runs = vxk_ceil_div(p->cin, run);
     int shift = gemm->args.weight_shift;
-    memset(packed, -shift, (size_t)s.weight_quads * QUAD_WORDS * sizeof(uint32_t));
+    memset(packed, -shift, (size_t)s->weight_quads * QUAD_BYTES);
     for (int64_t g = 0; g < p->groups; g++) {
         for (int64_t k = 0; k < p->taps * p->cin; k++) {
             int64_t tap = k / p->cin, i = k % p->cin;
-            int64_t first = (g * s.depth / run_words + tap * tap_runs + i / run) * s.pitch * run + i % run;
+            int64_t at = g * s->pitch * depth + (tap * tap_runs + i / run) * block * run + i % run;
             const float *weights = vxk_conv3d_weights_at(p, &op->filter, g, tap, i);
-            for (int64_t o = 0; o < p->cout; o++) put_weight(p, shift, packed, first + o * run, weights[o]);
+            for (int64_t first = 0; first < p->cout; first += block)
+                for (int64_t o = 0; o < vxk_min(block, p->cout - first); o++)
+                    put_weight(p, shift, packed, at + first * depth + o * run, weights[first + o]);
         }
     }
 }
 
-// Where each quad of the sum lies in the window. Those that only fill up the last step lie outside the input.
+// Taps past the last lie outside the input.
+static void locate_tap(const vxk_conv3d_problem *p, int64_t tap, uint32_t at[3]) {
+    for (int i = 2; i >= 0; tap /= p->axes[i--].kernel) at[i] = tap % p->axes[i].kernel * p->axes[i].dilation;
+    if (tap > 0) at[0] = OUTSIDE;
+}
+
+static void pack_moves(const vxk_conv3d_op *op, void *packed) {
+    uint32_t(*moves)[4] = packed;
+    for (int64_t tap = 0; tap < op->problem.taps; tap++) {
+        uint32_t from[4] = {0}, to[4] = {0};
+        locate_tap(&op->problem, tap, from);
+        locate_tap(&op->problem, tap + 1, to);
+        for (int i = 0; i < 4; i++) moves[tap][i] = to[i] - from[i];
+    }
+}
+
 static void pack_quads(const vxk_conv3d_op *op, void *packed) {
     const vxk_conv3d_problem *p = &op->problem;
     const conv_args *args = &((const vxk_gemm *)op->state)->args;
     int64_t tap_quads = vxk_ceil_div(args->words, QUAD_WORDS);
     uint32_t(*quads)[4] = packed;
     for (int64_t q = 0; q < (int64_t)args->steps * STEP_QUADS; q++) {
-        int64_t tap = q / tap_quads;
-        for (int i = 2; i >= 0; tap /= p->axes[i--].kernel)
-            quads[q][i] = tap % p->axes[i].kernel * p->axes[i].dilation;
-        if (tap > 0) quads[q][0] = OUTSIDE;
+        locate_tap(p, q / tap_quads, quads[q]);
         quads[q][3] = q % tap_quads * QUAD_WORDS * vxk_gpu_word_channels(p);
     }
 }
 
 static void describe(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *gemm) {
-    enum { WIDEST_SPAN = 4 };
     const vxk_conv3d_problem *p = &op->problem;
-    vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);
+    vxk_gemm_sizes s = gemm->sizes = vxk_gemm_measure(p, &gemm->plan);
     conv_args *args = &gemm->args;
     *args = vxk_gpu_describe(p, s.row_multiple);
     args->pitch = s.pitch;
@@ -62,8 +77,8 @@ static void describe(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *gemm) {
     args->raw = args->parts > 1;
     args->part_length = s.part_length;
     args->steps = s.length;
-    int64_t blocks = s.pitch / gemm->plan.shape.columns;
-    args->span = blocks <= WIDEST_SPAN ? blocks : vxk_gcd(blocks, WIDEST_SPAN);
+    args->span_bits = s.span_bits;
+    args->spans = vxk_gpu_radix(s.pitch / gemm->plan.shape.columns >> s.span_bits);
     args->weight_shift = weight_shift_of(p);
     if (path == VXK_PATH_DOT_QCOM) args->flip ^= SIGN_BITS;
     uint8_t zero = (uint8_t)(args->padding ^ args->flip);
@@ -77,8 +92,8 @@ static vxk_status build_blocked(const vxk_conv3d_op *op, vxk_path path, vxk_gemm
                                                                    : "-DWAVE=128";
     return vxk_gpu_kernel(
         op, "gpu/conv3d_blocked.cl", "conv3d_blocked", &gemm->kernel,
-        "-DROWS=%d -DCOLUMNS=%d -DSHIFTED=%d %s %s %s", s->rows, s->columns, gemm->args.weight_shift != 0,
-        vxk_path_defines(path),
+        "-DROWS=%d -DCOLUMNS=%d -DLOAD_WORDS=%d -DSHIFTED=%d %s %s %s", s->rows, s->columns, s->load / 32,
+        gemm->args.weight_shift != 0, vxk_path_defines(path),
         vxk_path_defines(gemm->plan.kind == VXK_GEMM_IMAGE ? VXK_PATH_IMAGE : VXK_PATH_PLAIN), wave);
 }
 
@@ -97,16 +112,15 @@ static vxk_status build_tiled(const vxk_conv3d_op *op, vxk_path path, vxk_gemm *
 }
 
 vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
-    const int64_t quad_bytes = QUAD_WORDS * sizeof(uint32_t);
     vxk_gemm *gemm = op->state;
     vxk_gemm_kind kind = gemm->plan.kind;
     vxk_path path = vxk_gemm_path(op->device, &op->problem, kind);
     describe(op, path, gemm);
     VXK_TRY((vxk_gemm_is_tiled(kind) ? build_tiled : build_blocked)(op, path, gemm));
-    VXK_TRY(vxk_conv3d_pack(op, vxk_gemm_measure(&op->problem, &gemm->plan).weight_quads * quad_bytes,
-                            pack_weights, &gemm->weights));
+    VXK_TRY(vxk_conv3d_pack(op, gemm->sizes.weight_quads * QUAD_BYTES, pack_weights, &gemm->weights));
     if (vxk_gemm_is_tiled(kind))
-        return vxk_conv3d_pack(op, quad_bytes * gemm->args.steps * STEP_QUADS, pack_quads, &gemm->quads);
+        return vxk_conv3d_pack(op, gemm->sizes.length * STEP_QUADS * QUAD_BYTES, pack_quads, &gemm->window);
+    VXK_TRY(vxk_conv3d_pack(op, op->problem.taps * QUAD_BYTES, pack_moves, &gemm->window));
     if (kind == VXK_GEMM_IMAGE) {
         VXK_TRY(vxk_gpu_create_image(gemm->weights, &gemm->weights));
         op->buffers[op->buffer_count++] = gemm->weights;
@@ -116,8 +130,9 @@ vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
 
 vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *x,
                            vxk_buffer *terms, vxk_buffer *y) {
-    const vxk_conv3d_problem sizes = {.cout = args->cout, .groups = args->groups};
-    return vxk_gpu_launch(device, gemm->kernel,
-                          (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->quads, NULL}, args,
-                          vxk_gemm_items(&sizes, &gemm->plan, args->slab.count), gemm->plan.shape.group);
+    int64_t items[3];
+    vxk_gemm_range(&gemm->plan, &gemm->sizes, args->slab.count, items);
+    return vxk_gpu_launch_grid(device, gemm->kernel,
+                               (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->window, NULL}, args, items,
+                               gemm->plan.shape.group);
 }

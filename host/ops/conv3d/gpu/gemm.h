@@ -6,10 +6,11 @@
 
 typedef struct vxk_gemm {
     vxk_gemm_plan plan;
+    vxk_gemm_sizes sizes;
     conv_args args;   // but for the views, the slab's position and size, and the epilogue
     int input_offset; // as vxk_conv3d_pack_epilogue() takes it
     const vxk_kernel *kernel;
-    vxk_buffer *weights, *quads;
+    vxk_buffer *weights, *window; // the second is the kernel's table of taps or quads
 } vxk_gemm;
 
 // `op->state` starts with a vxk_gemm that has its plan.

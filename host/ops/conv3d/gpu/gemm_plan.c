@@ -3,54 +3,76 @@
 #include <math.h>
 
 #define FAMILY(name) (1U << VXK_FAMILY_##name)
-#define KIND(name) (1U << VXK_GEMM_##name)
-#define IN_REGISTERS (KIND(DIRECT) | KIND(IMAGE))
 #define PHONES (FAMILY(MALI) | FAMILY(ADRENO))
 
-// Mali's work-items have 64 registers and its local memory is no faster than the rest.
+// Mali's local memory is no faster than the rest, so it has no tiled shapes.
+static const unsigned families_of_kind[] = {[VXK_GEMM_DIRECT] = ~0U,
+                                            [VXK_GEMM_IMAGE] = PHONES,
+                                            [VXK_GEMM_TILED] = FAMILY(DESKTOP) | FAMILY(ADRENO),
+                                            [VXK_GEMM_TENSOR] = FAMILY(DESKTOP)};
+
 static const struct {
-    unsigned kinds, families;
+    bool tiled;
+    unsigned families;
     vxk_gemm_shape shape;
 } shapes[] = {
-    {IN_REGISTERS, PHONES | FAMILY(DESKTOP) | FAMILY(CPU), {4, 8, 64, 4, 8}},
-    {IN_REGISTERS, PHONES, {4, 8, 128, 4, 8}},
-    {IN_REGISTERS, PHONES | FAMILY(DESKTOP), {4, 4, 64, 4, 4}},
-    {IN_REGISTERS, PHONES, {4, 4, 128, 4, 4}},
-    {KIND(DIRECT), FAMILY(DESKTOP), {4, 16, 64, 4, 16}},
-    {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP), {128, 16, 128, 4, 4}},
-    {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP), {128, 32, 128, 4, 8}},
-    {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP) | FAMILY(ADRENO), {64, 64, 128, 4, 8}},
-    {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP), {128, 64, 128, 8, 8}},
-    {KIND(TILED) | KIND(TENSOR), FAMILY(DESKTOP), {128, 128, 256, 8, 8}},
+    {false, ~0U, {4, 8, 64, 128, 4, 8}},
+    {false, PHONES, {4, 8, 128, 128, 4, 8}},
+    {false, FAMILY(MALI), {4, 8, 64, 64, 4, 8}},
+    {false, FAMILY(MALI), {4, 8, 128, 64, 4, 8}},
+    {false, PHONES | FAMILY(DESKTOP), {4, 4, 64, 128, 4, 4}},
+    {false, PHONES, {4, 4, 128, 128, 4, 4}},
+    {false, FAMILY(DESKTOP), {4, 16, 64, 128, 4, 16}},
+    {true, FAMILY(DESKTOP), {128, 16, 128, 128, 4, 4}},
+    {true, FAMILY(DESKTOP), {128, 32, 128, 128, 4, 8}},
+    {true, FAMILY(DESKTOP) | FAMILY(ADRENO), {64, 64, 128, 128, 4, 8}},
+    {true, FAMILY(DESKTOP), {128, 64, 128, 128, 8, 8}},
+    {true, FAMILY(DESKTOP), {128, 128, 256, 128, 8, 8}},
 };
 
-vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[3], int parts) {
+vxk_gemm_plan vxk_gemm_plan_of(vxk_gemm_kind kind, const int settings[VXK_GEMM_SHAPE_SETTINGS], int parts) {
     vxk_gemm_plan plan = {.kind = kind, .parts = parts};
     for (size_t i = 0; i < VXK_COUNT(shapes); i++) {
         const vxk_gemm_shape *s = &shapes[i].shape;
-        if (s->voxels == settings[0] && s->channels == settings[1] && s->group == settings[2])
+        if (s->voxels == settings[0] && s->channels == settings[1] && s->group == settings[2] &&
+            s->load == settings[3])
             plan.shape = *s;
     }
     return plan;
 }
 
 vxk_gemm_sizes vxk_gemm_measure(const vxk_conv3d_problem *p, const vxk_gemm_plan *plan) {
+    enum { USUAL_SPAN = 4 };
     bool tiled = vxk_gemm_is_tiled(plan->kind);
     int64_t words = vxk_gpu_words(p);
-    vxk_gemm_sizes s = {.row_multiple = tiled ? 1 : plan->shape.rows,
+    vxk_gemm_sizes s = {.groups = p->groups,
+                        .row_multiple = tiled ? 1 : plan->shape.rows,
                         .pitch = vxk_round_up(p->cout, plan->shape.channels)};
     s.slots = vxk_gpu_slots(p, s.row_multiple);
     s.length = tiled ? vxk_ceil_div(p->taps * vxk_ceil_div(words, QUAD_WORDS), STEP_QUADS) : words;
     s.part_length = vxk_round_up(vxk_ceil_div(s.length, plan->parts), tiled ? 1 : QUAD_WORDS);
     s.depth = s.length * (tiled ? (int64_t)STEP_QUADS * QUAD_WORDS : p->taps);
     s.weight_quads = p->groups * s.depth * s.pitch / QUAD_WORDS;
+    // Neighbours share their inputs. If there are few voxels, more channels have to fill a work-group.
+    int64_t span = vxk_max(USUAL_SPAN, plan->shape.group / vxk_ceil_div(s.slots, plan->shape.rows));
+    while (2 << s.span_bits <= span && s.pitch / plan->shape.columns % (2 << s.span_bits) == 0) s.span_bits++;
     return s;
 }
 
-int64_t vxk_gemm_items(const vxk_conv3d_problem *p, const vxk_gemm_plan *plan, int64_t slots) {
+void vxk_gemm_range(const vxk_gemm_plan *plan, const vxk_gemm_sizes *sizes, int64_t slots, int64_t items[3]) {
     const vxk_gemm_shape *s = &plan->shape;
-    return vxk_ceil_div(slots, s->voxels) * vxk_ceil_div(p->cout, s->channels) * p->groups * plan->parts *
-           (vxk_gemm_is_tiled(plan->kind) ? s->group : 1);
+    int64_t down = vxk_ceil_div(slots, s->voxels), across = sizes->pitch / s->channels;
+    bool tiled = vxk_gemm_is_tiled(plan->kind);
+    items[0] = tiled ? down * across * s->group : vxk_round_up(down << sizes->span_bits, s->group);
+    items[1] = plan->parts * (tiled ? 1 : across >> sizes->span_bits);
+    items[2] = sizes->groups;
+}
+
+static int64_t count_items(const vxk_conv3d_problem *p, const vxk_gemm_plan *plan) {
+    vxk_gemm_sizes sizes = vxk_gemm_measure(p, plan);
+    int64_t items[3];
+    vxk_gemm_range(plan, &sizes, sizes.slots, items);
+    return items[0] * items[1] * items[2];
 }
 
 vxk_path vxk_gemm_path(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm_kind kind) {
@@ -61,12 +83,7 @@ vxk_path vxk_gemm_path(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm
 
 static const char *why_not(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm_kind kind) {
     if (!vxk_device_is_opencl(device)) return "it needs OpenCL";
-    bool suits_family = false;
-    for (size_t i = 0; i < VXK_COUNT(shapes); i++)
-        suits_family |= shapes[i].kinds >> kind & shapes[i].families >> device->family & 1;
-    if (!suits_family || (kind == VXK_GEMM_IMAGE && !(PHONES >> device->family & 1)) ||
-        (kind == VXK_GEMM_TENSOR && device->family != VXK_FAMILY_DESKTOP))
-        return "it is for another family of devices";
+    if (!(families_of_kind[kind] >> device->family & 1)) return "it is for another family of devices";
     if (kind == VXK_GEMM_IMAGE && !vxk_path_works(device, VXK_PATH_IMAGE))
         return "the device reads no images";
     if (kind != VXK_GEMM_TENSOR) return NULL;
@@ -77,7 +94,6 @@ static const char *why_not(vxk_device *device, const vxk_conv3d_problem *p, vxk_
 }
 
 static bool fits(const vxk_device *device, const vxk_conv3d_problem *p, const vxk_gemm_plan *plan) {
-    enum { QUAD_BYTES = 4 * QUAD_WORDS };
     const vxk_gemm_shape *s = &plan->shape;
     uint64_t quads = (uint64_t)vxk_gemm_measure(p, plan).weight_quads;
     if (quads > device->info.max_allocation / QUAD_BYTES || quads > INT32_MAX) return false;
@@ -98,7 +114,7 @@ static void add_splits(const vxk_device *device, const vxk_conv3d_problem *p, vx
         vxk_gemm_plan finer = {plan.kind, plan.shape, wanted};
         vxk_gemm_sizes s = vxk_gemm_measure(p, &finer);
         finer.parts = (int)vxk_ceil_div(s.length, s.part_length);
-        if (vxk_gemm_items(p, &plan, s.slots) >= MOST_ITEMS_PER_LANE * rates->units * rates->lanes ||
+        if (count_items(p, &plan) >= MOST_ITEMS_PER_LANE * rates->units * rates->lanes ||
             (uint64_t)(finer.parts * p->groups * s.slots * s.pitch) > device->workspace_limit / sizeof(float))
             return;
         if (finer.parts > plan.parts) plans->items[plans->count++] = plan = finer;
@@ -111,7 +127,8 @@ const char *vxk_gemm_list(vxk_device *device, const vxk_conv3d_problem *p, vxk_g
     const char *reason = why_not(device, p, kind);
     for (size_t i = 0; !reason && i < VXK_COUNT(shapes); i++) {
         vxk_gemm_plan plan = {kind, shapes[i].shape, 1};
-        if (shapes[i].kinds >> kind & shapes[i].families >> device->family & 1 && fits(device, p, &plan))
+        if (shapes[i].tiled == vxk_gemm_is_tiled(kind) && shapes[i].families >> device->family & 1 &&
+            fits(device, p, &plan))
             add_splits(device, p, plan, plans);
     }
     if (reason || plans->count > 0) return reason;
@@ -127,14 +144,15 @@ static double multiply_clocks(vxk_device *device, const vxk_conv3d_problem *p, v
 }
 
 // The loads that a quad of the input takes, if the tensor is dense.
-static double loads_per_quad(const vxk_conv3d_problem *p) {
-    int64_t per_word = vxk_gpu_word_channels(p);
+static double loads_per_quad(const vxk_conv3d_problem *p, const vxk_gemm_shape *shape) {
+    int64_t per_word = vxk_gpu_word_channels(p), words = shape->load / 32;
     if (p->layout == VXK_NCDHW || p->cin % per_word) return (double)(QUAD_WORDS * vxk_min(per_word, p->cin));
-    return p->cin % (per_word * QUAD_WORDS) ? QUAD_WORDS : 1;
+    return p->cin % (per_word * words) ? QUAD_WORDS : QUAD_WORDS / (double)words;
 }
 
 static double blocked_clocks(const vxk_device *device, const vxk_conv3d_problem *p, const vxk_gemm_plan *plan,
                              double multiply) {
+    enum { MALI_REGISTERS = 64, OTHER_REGISTERS = 20 };
     // Adreno's buffer reads bypass its first cache. On Mali an image is said to gain little, so the tuner
     // decides.
     bool adreno = device->family == VXK_FAMILY_ADRENO;
@@ -142,7 +160,9 @@ static double blocked_clocks(const vxk_device *device, const vxk_conv3d_problem 
     if (plan->kind == VXK_GEMM_IMAGE) weight_load = adreno ? load / 2 : load + 1;
     const vxk_gemm_shape *s = &plan->shape;
     double word = s->rows * s->columns * multiply +
-                  (s->rows * loads_per_quad(p) * load + s->columns * weight_load) / QUAD_WORDS;
+                  (s->rows * loads_per_quad(p, s) * load + s->columns * weight_load) / QUAD_WORDS;
+    int registers = s->rows * (s->columns + s->load / 32) + OTHER_REGISTERS;
+    if (device->family == VXK_FAMILY_MALI && registers > MALI_REGISTERS) word *= 1.5;
     double words = (double)vxk_min(vxk_gemm_measure(p, plan).part_length, vxk_gpu_words(p));
     return (double)p->taps * (words * word + 6 * s->rows);
 }
@@ -152,7 +172,8 @@ static double tiled_clocks(const vxk_device *device, const vxk_conv3d_problem *p
     const vxk_gemm_shape *s = &plan->shape;
     double local_load = device->family == VXK_FAMILY_DESKTOP ? 2 : 10;
     double fragments = (s->rows + s->columns) * (plan->kind == VXK_GEMM_TENSOR ? 8 : STEP_QUADS * local_load);
-    double staging = STEP_QUADS * (s->voxels * (10 + 4 * loads_per_quad(p)) + s->channels * 6.0) / s->group;
+    double staging =
+        STEP_QUADS * (s->voxels * (10 + 4 * loads_per_quad(p, s)) + s->channels * 6.0) / s->group;
     double step = STEP_QUADS * QUAD_WORDS * s->rows * s->columns * multiply + fragments + staging + 30;
     return (double)vxk_gemm_measure(p, plan).part_length * step + 300;
 }
@@ -165,10 +186,9 @@ double vxk_gemm_seconds(vxk_device *device, const vxk_conv3d_problem *p, const v
         device, p, plan, multiply_clocks(device, p, plan->kind));
     clocks += START_CLOCKS + STORE_CLOCKS * plan->shape.rows * plan->shape.columns;
     // The last work-groups leave some units idle.
-    int64_t items =
-        vxk_round_up(vxk_gemm_items(p, plan, s.slots), vxk_gpu_of(device)->rates.units * plan->shape.group);
+    int64_t items = vxk_round_up(count_items(p, plan), vxk_gpu_of(device)->rates.units * plan->shape.group);
     double seconds =
-        vxk_gpu_seconds(device, (double)items, clocks, bytes + 4.0 * QUAD_WORDS * (double)s.weight_quads);
+        vxk_gpu_seconds(device, (double)items, clocks, bytes + QUAD_BYTES * (double)s.weight_quads);
     if (plan->parts == 1) return seconds;
     double sums = (double)(p->groups * s.slots * s.pitch);
     return seconds +

@@ -23,7 +23,7 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers, v
         const vxk_gemm_shape *s = &plan->shape;
         vxk_conv3d_offer(
             offers,
-            (vxk_conv3d_choice){.settings = {s->voxels, s->channels, s->group, plan->parts},
+            (vxk_conv3d_choice){.settings = {s->voxels, s->channels, s->group, s->load, plan->parts},
                                 .run_cost = vxk_gemm_seconds(op->device, p, plan, vxk_gpu_tensor_bytes(p)),
                                 .setup_cost = vxk_gpu_packing_seconds(p)});
     }
@@ -36,13 +36,12 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_gemm *gemm = &state->gemm;
     vxk_gemm_kind kind = 0;
     while (rows[kind] != op->choice.algorithm) kind++;
-    gemm->plan = vxk_gemm_plan_of(kind, op->choice.settings, op->choice.settings[3]);
+    gemm->plan = vxk_gemm_plan_of(kind, op->choice.settings, op->choice.settings[VXK_GEMM_SHAPE_SETTINGS]);
     VXK_TRY(vxk_gemm_prepare(op));
 
-    vxk_gemm_sizes s = vxk_gemm_measure(p, &gemm->plan);
-    int64_t voxels = gemm->plan.shape.voxels, items = vxk_gemm_items(p, &gemm->plan, voxels);
-    int64_t slab =
-        vxk_gpu_slab_slots(op->device, s.slots, op->choice.run_cost, vxk_ceil_div(items, voxels), voxels);
+    vxk_gemm_sizes s = gemm->sizes;
+    int64_t slab = vxk_gpu_slab_slots(op->device, s.slots, op->choice.run_cost,
+                                      gemm->plan.parts * p->groups * s.pitch / 4, gemm->plan.shape.voxels);
     gemm->args.slab.count = vxk_min(slab, s.slots);
     if (gemm->args.raw) {
         op->info.workspace =
@@ -69,7 +68,7 @@ static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_te
     }                                                                                                        \
     const vxk_conv3d_algorithm vxk_conv3d_##row = {                                                          \
         .name = #row,                                                                                        \
-        .setting_names = {"voxels", "channels", "group", "parts"},                                           \
+        .setting_names = {"voxels", "channels", "group", "load", "parts"},                                   \
         .state_size = sizeof(implicit_state),                                                                \
         .propose = propose_##row,                                                                            \
         .prepare = prepare,                                                                                  \

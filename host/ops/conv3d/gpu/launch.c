@@ -13,10 +13,18 @@ int64_t vxk_gpu_slots(const vxk_conv3d_problem *p, int64_t row_multiple) {
     return p->batch * p->axes[0].out * p->axes[1].out * vxk_round_up(p->axes[2].out, row_multiple);
 }
 
+radix vxk_gpu_radix(int64_t size) {
+    radix r = {.size = size};
+    while (INT64_C(1) << r.shift < size) r.shift++;
+    r.reciprocal = vxk_ceil_div(INT64_C(1) << (31 + r.shift), size);
+    return r;
+}
+
 conv_args vxk_gpu_describe(const vxk_conv3d_problem *p, int64_t row_multiple) {
     conv_args args = {.groups = p->groups,
                       .cin = p->cin,
                       .cout = p->cout,
+                      .taps = p->taps,
                       .words = vxk_gpu_words(p),
                       .parts = 1,
                       .channels_first = p->layout == VXK_NCDHW,
@@ -25,7 +33,7 @@ conv_args vxk_gpu_describe(const vxk_conv3d_problem *p, int64_t row_multiple) {
     for (int i = 0; i < 3; i++) {
         const vxk_conv3d_axis *a = &p->axes[i];
         args.axes[i] = (window_axis){a->in, a->out, a->kernel, a->stride, a->dilation, a->pad_before};
-        args.slab.extent[i] = vxk_round_up(a->out, i == 2 ? row_multiple : 1);
+        args.slab.extent[i] = vxk_gpu_radix(vxk_round_up(a->out, i == 2 ? row_multiple : 1));
     }
     return args;
 }
@@ -48,7 +56,7 @@ double vxk_gpu_seconds(const vxk_device *device, double items, double clocks, do
 
 int64_t vxk_gpu_slab_slots(const vxk_device *device, int64_t slots, double seconds, int64_t items_per_slot,
                            int64_t multiple) {
-    enum { MAX_ITEMS = 1 << 30 };
+    enum { MAX_ITEMS = 1 << 29 };
     double launches = fmin(ceil(seconds / vxk_gpu_of(device)->rates.launch_limit), (double)slots);
     int64_t wanted = vxk_round_up(vxk_ceil_div(slots, vxk_max((int64_t)launches, 1)), multiple);
     return vxk_max(vxk_min(wanted, MAX_ITEMS / items_per_slot / multiple * multiple), multiple);
@@ -89,9 +97,10 @@ vxk_status vxk_gpu_kernel(const vxk_conv3d_op *op, const char *file, const char 
     return vxk_device_kernel(op->device, file, name, defines, kernel);
 }
 
-vxk_status vxk_gpu_launch(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
-                          const conv_args *args, int64_t items, int group) {
-    vxk_launch launch = {kernel, buffers, 0, args, sizeof *args, {(size_t)items}, {(size_t)group}};
+vxk_status vxk_gpu_launch_grid(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
+                               const conv_args *args, const int64_t items[3], int group) {
+    vxk_launch launch = {kernel,         buffers, 0, args, sizeof *args, {items[0], items[1], items[2]},
+                         {(size_t)group}};
     while (buffers[launch.buffer_count]) launch.buffer_count++;
     vxk_device_fit_group(device, kernel, launch.local);
     return vxk_device_launch(device, &launch);
@@ -134,13 +143,13 @@ vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_sl
     VXK_TRY(check_reach(op, x->buffer));
     VXK_TRY(check_reach(op, y->buffer));
     fill_views(op, x, y, &args);
-    const unsigned *extent = args.slab.extent;
-    int64_t slots = op->problem.batch * extent[0] * extent[1] * extent[2];
+    const radix *extent = args.slab.extent;
+    int64_t slots = op->problem.batch * extent[0].size * extent[1].size * extent[2].size;
     for (int64_t first = 0; first < slots; first += args.slab.count) {
         if (first > 0) VXK_TRY(vxk_gpu_flush(op->device));
         conv_args slab = args;
         int64_t batch = first;
-        for (int i = 2; i >= 0; batch /= extent[i--]) slab.slab.first[i] = batch % extent[i];
+        for (int i = 2; i >= 0; batch /= extent[i--].size) slab.slab.first[i] = batch % extent[i].size;
         slab.slab.count = vxk_min(args.slab.count, slots - first);
         slab.x.offset += batch * args.x.batch;
         slab.y.offset += batch * args.y.batch;

@@ -23,6 +23,8 @@ static inline int64_t vxk_gpu_words(const vxk_conv3d_problem *p) {
 // The output voxels, with each row padded to a multiple of `row_multiple`.
 int64_t vxk_gpu_slots(const vxk_conv3d_problem *p, int64_t row_multiple);
 
+radix vxk_gpu_radix(int64_t size);
+
 // All that follows from the problem, for a grid of such slots.
 conv_args vxk_gpu_describe(const vxk_conv3d_problem *p, int64_t row_multiple);
 
@@ -47,9 +49,14 @@ vxk_status vxk_gpu_pack_filter(vxk_conv3d_op *op, vxk_buffer **weights);
 vxk_status vxk_gpu_kernel(const vxk_conv3d_op *op, const char *file, const char *name,
                           const vxk_kernel **kernel, const char *format, ...) VXK_PRINTF(5, 6);
 
-// Runs `items` work-items in groups of at most `group`, on buffers that end at a NULL.
-vxk_status vxk_gpu_launch(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
-                          const conv_args *args, int64_t items, int group);
+// Runs work-items in groups of at most `group` along the first axis, on buffers that end at a NULL.
+vxk_status vxk_gpu_launch_grid(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
+                               const conv_args *args, const int64_t items[3], int group);
+static inline vxk_status vxk_gpu_launch(vxk_device *device, const vxk_kernel *kernel,
+                                        vxk_buffer *const *buffers, const conv_args *args, int64_t items,
+                                        int group) {
+    return vxk_gpu_launch_grid(device, kernel, buffers, args, (int64_t[3]){items}, group);
+}
 
 // Adds up raw sums in the workspace and writes them as outputs.
 vxk_status vxk_gpu_finish_kernel(const vxk_conv3d_op *op, const vxk_kernel **kernel);

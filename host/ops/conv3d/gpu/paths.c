@@ -33,7 +33,7 @@ static const path_traits paths[] = {
 
 const char *vxk_path_defines(vxk_path path) { return paths[path].defines; }
 
-enum { ROWS = 16, COLUMNS = 8, LINE_BYTES = STEP_QUADS * QUAD_WORDS * 4 };
+enum { ROWS = 16, COLUMNS = 8, LINE_BYTES = STEP_QUADS * QUAD_BYTES };
 
 typedef union line {
     uint16_t halves[LINE_BYTES / 2];

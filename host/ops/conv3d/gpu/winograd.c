@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// `product` is a vxk_gemm_kind, and the three settings after it are that kernel's.
-enum { SETTING_TILE, SETTING_PRODUCT, SETTING_VOXELS, SETTING_CHANNELS, SETTING_GROUP };
+// `product` is a vxk_gemm_kind, and the settings after it are that kernel's.
+enum { SETTING_TILE, SETTING_PRODUCT, SETTING_SHAPE };
 
 typedef struct winograd_state {
     vxk_winograd_plan plan;
@@ -39,11 +39,11 @@ static bool offer(const vxk_conv3d_op *op, vxk_conv3d_offers *offers, int tile, 
     vxk_winograd_plan plan = vxk_winograd_make_plan(op->device, &op->problem, tile, gemm);
     if (vxk_winograd_slab(&plan) == 0) return false;
     const vxk_gemm_shape *s = &plan.gemm.shape;
-    vxk_conv3d_offer(offers,
-                     (vxk_conv3d_choice){.settings = {tile, plan.gemm.kind, s->voxels, s->channels, s->group},
-                                         .run_cost = plan.seconds,
-                                         .setup_cost = 3 * vxk_gpu_packing_seconds(&plan.product) +
-                                                       (gemm ? 0 : VXK_CLBLAST_BUILD_SECONDS)});
+    vxk_conv3d_offer(offers, (vxk_conv3d_choice){.settings = {tile, plan.gemm.kind, s->voxels, s->channels,
+                                                              s->group, s->load},
+                                                 .run_cost = plan.seconds,
+                                                 .setup_cost = 3 * vxk_gpu_packing_seconds(&plan.product) +
+                                                               (gemm ? 0 : VXK_CLBLAST_BUILD_SECONDS)});
     return true;
 }
 
@@ -135,14 +135,14 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     winograd_state *state = op->state;
     const int *settings = op->choice.settings;
     bool clblast = op->choice.algorithm == &vxk_conv3d_clblast_winograd;
-    vxk_gemm_plan gemm = vxk_gemm_plan_of(settings[SETTING_PRODUCT], settings + SETTING_VOXELS, 1);
+    vxk_gemm_plan gemm = vxk_gemm_plan_of(settings[SETTING_PRODUCT], settings + SETTING_SHAPE, 1);
     state->plan =
         vxk_winograd_make_plan(op->device, &op->problem, settings[SETTING_TILE], clblast ? NULL : &gemm);
     const vxk_winograd_plan *plan = &state->plan;
 
     conv_args *args = &state->args;
     *args = vxk_gpu_describe(&op->problem, 1);
-    for (int i = 0; i < 3; i++) args->slab.extent[i] = plan->grid[i];
+    for (int i = 0; i < 3; i++) args->slab.extent[i] = vxk_gpu_radix(plan->grid[i]);
     args->slab.count = vxk_winograd_slab(plan);
     args->pitch = plan->pitch;
     args->sums_at = vxk_winograd_input_bytes(plan) / (int64_t)sizeof(float);
@@ -209,7 +209,7 @@ static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_te
 
 const vxk_conv3d_algorithm vxk_conv3d_gpu_winograd = {
     .name = "gpu_winograd",
-    .setting_names = {"tile", "product", "voxels", "channels", "group"},
+    .setting_names = {"tile", "product", "voxels", "channels", "group", "load"},
     .state_size = sizeof(winograd_state),
     .propose = propose,
     .prepare = prepare,
