@@ -15,6 +15,10 @@
 #define PLANAR_CHANNELS 6
 #define PLANAR_VECTORS(registers) ((registers) >= 32 ? 4 : 2)
 
+// Depthwise: rows by voxels.
+#define DEPTHWISE_HEIGHT 2
+#define DEPTHWISE_WIDTH(registers) ((registers) >= 32 ? 8 : 4)
+
 // Output channels go in panels of nearly equal width. This is the width of the next one.
 static inline int panel_width(int remaining, int widest) {
     int panels = (remaining + widest - 1) / widest;
@@ -37,7 +41,7 @@ typedef struct block_axis {
 typedef struct scratch_layout {
     i64 transit;                    // a row on its way between layouts
     i64 staged;                     // input
-    i64 rows;                       // byte offsets of the windows in `staged` or `points`
+    i64 rows;                       // a table of offsets into `staged` or `points`
     i64 sums;                       // outputs before the epilogue
     i64 points;                     // Winograd: transformed input. 8-bit: the sum of each window
     i64 products;                   // Winograd: `points` times the weights

@@ -1,74 +1,200 @@
 // One input channel per output channel, in the lanes, for every type. The channels count as those of one
 // group. 8-bit values are summed as floats, which the host has checked to be exact.
 //
-// weights: [vector of channels][tap][LANES]
+// There is too little arithmetic here to pay for staging. So a tensor whose channels are adjacent is read and
+// written where it lies, with the last vector of channels overlapping the one before.
+//
+// weights: [tap][channel], and a vector more
 #include "portable/conv3d_requantize.h"
 
-#define ROWS TILE_ROWS(REGISTERS)
+#define HEIGHT DEPTHWISE_HEIGHT
+#define WIDTH DEPTHWISE_WIDTH(REGISTERS)
 
-// ROWS outputs along the width, for one vector of channels. With `sliding`, the width has three adjacent taps
-// and no stride, so each loaded vector serves up to three outputs.
-INLINE void sum_tile(const block *b, GLOBAL const float *input, int channel, bool sliding, GLOBAL float *to) {
-    const conv3d_args *a = b->args;
-    GLOBAL const vec *weights =
-        (GLOBAL const vec *)(b->weights + (i64)(b->first_output + channel) * a->terms);
-    i64 pitch = a->staged_pitch, out_pitch = pitch * a->axes[2].out_pitch;
-    vec sums[ROWS];
-    UNROLLED_FOR (int i = 0; i < ROWS; i++) sums[i] = SPLAT(0);
-    for (int tap = 0; tap < a->terms; tap += sliding ? 3 : 1) {
-        GLOBAL const float *from = input + b->taps[tap];
-        if (!sliding) {
-            UNROLLED_FOR (int i = 0; i < ROWS; i++)
-                sums[i] = add_product(sums[i], load_vec(from + i * out_pitch), weights[tap]);
-            continue;
-        }
-        UNROLLED_FOR (int i = 0; i < ROWS + 2; i++) {
-            vec voxel = load_vec(from + i * pitch);
-            UNROLLED_FOR (int k = 0; k < 3; k++)
-                if (i >= k && i - k < ROWS) sums[i - k] = add_product(sums[i - k], voxel, weights[tap + k]);
-        }
-    }
-    vec bias = load_vec(first_term(b) + channel);
-    if (a->type >= TYPE_U8)
-        UNROLLED_FOR (int i = 0; i < ROWS; i++)
-            store_vec(to + i * pitch, AS_VEC(AS_VUINT(to_int(sums[i])) + AS_VUINT(bias)));
-    else
-        UNROLLED_FOR (int i = 0; i < ROWS; i++) store_vec(to + i * pitch, sums[i] + bias);
+// A block's voxels in a tensor or in scratch memory. Pitches are in bytes.
+typedef struct voxels {
+    GLOBAL char *first;
+    i64 pitches[3];
+    int type;
+    bool in_place;
+} voxels;
+
+// The input row under one tap of one output row: the byte offset of the first output's voxel, which is number
+// `index` of the `inside` that are not padding.
+typedef struct line {
+    i64 offset;
+    int index, inside;
+} line;
+
+// How many taps along the width go together. Three that are adjacent, without a stride, share their loads.
+INLINE int taps_per_line(const block_axis *width) {
+    return width->taps == 3 && width->tap_pitch == 1 && width->out_pitch == 1 ? 3 : 1;
 }
 
-// The height goes inside the width, so that the rows under a tile are still in the first cache for the next.
-INLINE void sum_strip(const block *b, GLOBAL const float *input, int rows, bool sliding, GLOBAL float *sums) {
+// Lists the lines of the HEIGHT rows from (d, h) on, in the order of the weights. Returns the end of the
+// list.
+INLINE GLOBAL const line *list_lines(const block *b, const voxels *x, int d, int h) {
+    const block_axis *depth = &b->args->axes[0], *height = &b->args->axes[1], *width = &b->args->axes[2];
+    const block_range *ranges = b->ranges;
+    GLOBAL line *next = (GLOBAL line *)(b->scratch + b->args->scratch.rows);
+    for (int z = d * depth->out_pitch; z < window_end(depth, d); z += depth->tap_pitch) {
+        for (int top = h * height->out_pitch; top < window_end(height, h); top += height->tap_pitch) {
+            for (int w = 0; w < window_end(width, 0); w += taps_per_line(width) * width->tap_pitch) {
+                for (int i = 0, y = top; i < HEIGHT; i++, y += height->out_pitch, next++) {
+                    next->offset = z * x->pitches[0] + y * x->pitches[1] + w * x->pitches[2];
+                    next->index = w - ranges[2].begin;
+                    next->inside = is_inside(&ranges[0], z) && is_inside(&ranges[1], y)
+                                       ? ranges[2].end - ranges[2].begin
+                                       : 0;
+                }
+            }
+        }
+    }
+    return next;
+}
+
+// HEIGHT by WIDTH outputs, for one vector of channels.
+typedef struct tile {
+    GLOBAL const char *input;
+    GLOBAL const float *weights;
+    GLOBAL const line *lines, *end;
+    i64 pitch, weight_pitch;
+    int index, step; // of the first output's window in the lines, and from there to the next
+    float padding;
+} tile;
+
+INLINE void add_line(vec sums[WIDTH], const tile *t, line l, int type, int taps, const vec *weights,
+                     bool checked) {
+    GLOBAL const char *from = t->input + l.offset;
+    UNROLLED_FOR (int i = 0; i < WIDTH + taps - 1; i++, from += t->pitch) {
+        bool inside = !checked || (uint)(l.index + t->index + i * t->step) < (uint)l.inside;
+        vec voxel = inside ? load_elements(from, type) : SPLAT(t->padding);
+        KEEP_IN_REGISTER(voxel);
+        UNROLLED_FOR (int k = 0; k < taps; k++)
+            if (i >= k && i - k < WIDTH) sums[i - k] = add_product(sums[i - k], voxel, weights[k]);
+    }
+}
+
+INLINE void sum_tile_of(tile t, int type, int taps, vec *to) {
+    vec sums[HEIGHT][WIDTH], weights[3];
+    UNROLLED_FOR (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = SPLAT(0);
+    if (taps > 1) t.step = 1;
+    int last = t.index + (WIDTH + taps - 2) * t.step;
+    for (; t.lines < t.end; t.lines += HEIGHT) {
+        UNROLLED_FOR (int k = 0; k < taps; k++, t.weights += t.weight_pitch) weights[k] = load_vec(t.weights);
+        UNROLLED_FOR (int i = 0; i < HEIGHT; i++) {
+            line l = t.lines[i];
+            if (l.index + t.index >= 0 && l.index + last < l.inside)
+                add_line(sums[i], &t, l, type, taps, weights, false);
+            else
+                add_line(sums[i], &t, l, type, taps, weights, true);
+        }
+    }
+    UNROLLED_FOR (int i = 0; i < HEIGHT * WIDTH; i++) to[i] = sums[i / WIDTH][i % WIDTH];
+}
+
+INLINE void sum_tile_with(const tile *t, int type, int taps, vec *to) {
+    switch (type) {
+    case TYPE_F32: sum_tile_of(*t, TYPE_F32, taps, to); break;
+    case TYPE_F16: sum_tile_of(*t, TYPE_F16, taps, to); break;
+    case TYPE_U8: sum_tile_of(*t, TYPE_U8, taps, to); break;
+    default: sum_tile_of(*t, TYPE_S8, taps, to);
+    }
+}
+
+OUTLINED void sum_tile(const tile *t, int type, int taps, vec *to) {
+    if (taps == 3)
+        sum_tile_with(t, type, 3, to);
+    else
+        sum_tile_with(t, type, 1, to);
+}
+
+// Adds the bias to `count` sums, and stores them: in place as outputs, or else as sums for write_sums().
+INLINE void finish_sums(const block *b, const vec *sums, int count, int channel, const voxels *y,
+                        GLOBAL char *to) {
     const conv3d_args *a = b->args;
-    const block_axis *width = &a->axes[2];
-    i64 pitch = a->staged_pitch, row_pitch = pitch * width->span * a->axes[1].out_pitch;
-    for (i64 w = 0; w < b->ranges[2].count; w += ROWS)
-        for (i64 h = 0; h < rows; h++)
-            for (int c = 0; c < b->outputs; c += LANES)
-                sum_tile(b, input + h * row_pitch + w * width->out_pitch * pitch + c, c, sliding,
-                         sums + (h * width->block + w) * pitch + c);
+    epilogue_args e = a->epilogue;
+    vec bias = load_vec(first_term(b) + channel);
+    i64 pitch = y->pitches[2];
+    if (a->type >= TYPE_U8) {
+        GLOBAL float *integers = y->in_place ? b->scratch + a->scratch.sums : (GLOBAL float *)to;
+        sum_column column = {integers, to, y->in_place ? LANES : a->sums_pitch, pitch, count, LANES};
+        for (int i = 0; i < count; i++)
+            store_vec(integers + i * column.pitch, AS_VEC(AS_VUINT(to_int(sums[i])) + AS_VUINT(bias)));
+        if (y->in_place) requantize_column(column, load_scales(first_term(b) + channel, &e), e);
+        return;
+    }
+    e.activates &= y->in_place;
+    if (y->type == TYPE_F32)
+        for (int i = 0; i < count; i++)
+            store_elements(to + i * pitch, TYPE_F32, activate(sums[i] + bias, &e));
+    else
+        for (int i = 0; i < count; i++)
+            store_elements(to + i * pitch, TYPE_F16, activate(sums[i] + bias, &e));
+}
+
+INLINE voxels find_input(const block *b) {
+    const conv3d_args *a = b->args;
+    i64 size = element_size(a->type), pitch = a->staged_pitch * (i64)sizeof(float);
+    if (a->x.channel == 1 && b->outputs >= LANES) {
+        voxels x = {input_row(b, 0, 0, b->first_output, 0).first, {0, 0, 0}, a->type, true};
+        for (int i = 0; i < 3; i++) x.pitches[i] = a->x.axis[i] * a->axes[i].in_step * size;
+        x.first -= b->ranges[2].begin * x.pitches[2];
+        return x;
+    }
+    voxels x = {(GLOBAL char *)(b->scratch + a->scratch.staged),
+                {pitch * a->axes[2].span * a->axes[1].span, pitch * a->axes[2].span, pitch},
+                TYPE_F32,
+                false};
+    for (int d = b->ranges[0].begin; d < b->ranges[0].end; d++)
+        stage_plane(b, d, b->first_output, b->outputs, (GLOBAL float *)(x.first + d * x.pitches[0]));
+    return x;
+}
+
+// The HEIGHT rows from (d, h) on.
+INLINE voxels find_output(const block *b, int d, int h) {
+    const conv3d_args *a = b->args;
+    i64 size = element_size(a->type), pitch = a->sums_pitch * (i64)sizeof(float);
+    voxels in_place = {output_row(b, d, h, 0, 0).first,
+                       {0, a->y.axis[1] * a->axes[1].phases * size, a->y.axis[2] * size},
+                       a->type,
+                       true};
+    voxels staged = {
+        (GLOBAL char *)(b->scratch + a->scratch.sums), {0, a->axes[2].block * pitch, pitch}, TYPE_F32, false};
+    return a->y.channel == 1 && b->outputs >= LANES ? in_place : staged;
+}
+
+INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
+    voxels y = find_output(b, d, h);
+    int rows = MIN(HEIGHT, b->ranges[1].count - h), count = b->ranges[2].count,
+        last = MAX(b->outputs - LANES, 0);
+    const conv3d_args *a = b->args;
+    tile t = {.lines = (GLOBAL const line *)(b->scratch + a->scratch.rows),
+              .end = list_lines(b, x, d, h),
+              .weight_pitch = a->cin,
+              .step = a->axes[2].out_pitch,
+              .pitch = a->axes[2].out_pitch * x->pitches[2],
+              .padding = (float)a->padding};
+    for (int w = 0; w < count; w += WIDTH, t.index += WIDTH * t.step) {
+        for (int next = 0; next < b->outputs; next += LANES) {
+            int channel = MIN(next, last);
+            vec sums[HEIGHT * WIDTH];
+            t.input = x->first + w * t.pitch + channel * element_size(x->type);
+            t.weights = b->weights + b->first_output + channel;
+            sum_tile(&t, x->type, taps_per_line(&a->axes[2]), sums);
+            GLOBAL char *to = y.first + w * y.pitches[2] + channel * element_size(y.type);
+            for (int i = 0; i < rows; i++)
+                finish_sums(b, sums + i * WIDTH, MIN(WIDTH, count - w), channel, &y, to + i * y.pitches[1]);
+        }
+    }
+    for (int i = 0; !y.in_place && i < rows; i++)
+        write_sums(b, output_row(b, d, h + i, 0, count), AS_VOXELS,
+                   (GLOBAL float *)(y.first + i * y.pitches[1]), a->sums_pitch, a->type >= TYPE_U8);
 }
 
 OUTLINED void convolve(const block *b) {
-    const conv3d_args *a = b->args;
-    const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
-    GLOBAL float *staged = b->scratch + a->scratch.staged, *sums = b->scratch + a->scratch.sums;
-    i64 pitch = a->staged_pitch, row_pitch = width->span * pitch, plane_pitch = height->span * row_pitch;
-    for (int d = 0, ready = 0; d < b->ranges[0].count; d++) {
-        for (; ready < window_end(depth, d); ready++)
-            stage_plane(b, ready, b->first_output, b->outputs, staged + ready * plane_pitch);
-        for (int first = 0; first < b->ranges[1].count; first += a->strip) {
-            int rows = MIN(a->strip, b->ranges[1].count - first);
-            GLOBAL const float *input =
-                staged + d * depth->out_pitch * plane_pitch + first * height->out_pitch * row_pitch;
-            if (width->taps == 3 && width->tap_pitch == 1 && width->out_pitch == 1)
-                sum_strip(b, input, rows, true, sums);
-            else
-                sum_strip(b, input, rows, false, sums);
-            for (int h = 0; h < rows; h++)
-                write_sums(b, output_row(b, d, first + h, 0, b->ranges[2].count), AS_VOXELS,
-                           sums + h * width->block * pitch, pitch, a->type >= TYPE_U8);
-        }
-    }
+    voxels x = find_input(b);
+    for (int d = 0; d < b->ranges[0].count; d++)
+        for (int h = 0; h < b->ranges[1].count; h += HEIGHT) convolve_rows(b, &x, d, h);
 }
 
 CONV3D_KERNEL(conv3d_depthwise, convolve)

@@ -32,10 +32,36 @@ INLINE product gather_input(const block *b) {
     return product_over(b, input_row(b, 0, 0, b->group * a->cin, a->cin).first, pitches);
 }
 
+// Sums can go from the registers to the output if they need no conversion and its voxels are evenly spaced.
+INLINE bool can_write_in_place(const block *b) {
+    const conv3d_args *a = b->args;
+    bool in_place = a->type == TYPE_F32 && a->y.channel == 1 && !a->streaming && a->pass == a->terms &&
+                    (MASKED_STORES || b->outputs % LANES == 0);
+    i64 spacing = a->y.axis[2];
+    for (int i = 1; i >= 0; i--) {
+        spacing *= b->ranges[i + 1].count;
+        in_place = in_place && (b->ranges[i].count == 1 || a->y.axis[i] * a->axes[i].phases == spacing);
+    }
+    return in_place;
+}
+
 OUTLINED void convolve(const block *b) {
-    for (strip s = {.product = gather_input(b), .remaining = count_voxels(b)}; next_strip(b, &s);) {
+    const conv3d_args *a = b->args;
+    strip s = {.product = gather_input(b), .remaining = count_voxels(b)};
+    bool in_place = can_write_in_place(b);
+    if (in_place) {
+        s.product.sums = (GLOBAL float *)output_row(b, 0, 0, 0, 0).first;
+        s.product.sums_pitch = a->y.axis[2];
+    }
+    while (next_strip(b, &s)) {
         multiply_strip(b, &s);
-        write_strip(b, &s);
+        if (!in_place) {
+            write_strip(b, &s);
+            continue;
+        }
+        runs written = {s.product.sums_pitch, 1, s.product.sums_pitch, s.product.row_count, b->outputs};
+        if (a->epilogue.activates) activate_runs(s.product.sums, written, a->epilogue);
+        s.product.sums += written.count * written.pitch;
     }
 }
 

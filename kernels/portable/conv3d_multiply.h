@@ -10,6 +10,7 @@
 #include "portable/conv3d_block.h"
 #include "portable/conv3d_terms.h"
 
+#define MASKED_STORES (X86_BITS == 512)
 #define ROWS TILE_ROWS(REGISTERS)
 #define VECTORS TILE_VECTORS(REGISTERS)
 
@@ -22,6 +23,8 @@ typedef struct product {
     GLOBAL float *sums;
     i64 initial_pitch, sums_pitch;
     int row_count, terms, vectors;
+    int missing_lanes; // of the last vector, which are not stored; only where MASKED_STORES
+
 } product;
 
 // One tile of sums, all in registers. Meanwhile it prefetches from `ahead` on, `ahead_step` bytes per term.
@@ -39,19 +42,32 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
     do {
         size_t offset = (uint)*tap;
         PREFETCH(ahead);
-        UNROLLED_FOR (int i = 0; i < rows; i++)
+        sum_vector panel[VECTORS];
+        UNROLLED_FOR (int j = 0; j < vectors; j++) panel[j] = weights[j];
+        UNROLLED_FOR (int i = 0; i < rows; i++) {
             UNROLLED_FOR (int j = 0; j < vectors; j++)
-                sums[i][j] = add_term_of_input(sums[i][j], input[i] + offset, weights[j]);
+                sums[i][j] = add_term_of_input(sums[i][j], input[i] + offset, panel[j]);
+            UNROLLED_FOR (int j = 0; j < vectors; j++) KEEP_ORDER(sums[i][j]);
+        }
         weights += vectors;
         ahead += ahead_step;
     } while (++tap < end);
 
     i64 pitch = p->sums_pitch;
-    int kept = p->row_count - first;
+    int kept = p->row_count - first, last_lanes = LANES - p->missing_lanes;
+
     GLOBAL float *to = p->sums + first * pitch;
-    UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch)
-        if (i < kept)
-            UNROLLED_FOR (int j = 0; j < vectors; j++) store_vec(to + j * LANES, AS_VEC(sums[i][j]));
+    UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch) {
+        if (i >= kept) continue;
+        UNROLLED_FOR (int j = 0; j < vectors; j++) {
+            vec v = AS_VEC(sums[i][j]);
+
+            if (MASKED_STORES && j == vectors - 1)
+                scatter_elements((GLOBAL char *)(to + j * LANES), TYPE_F32, 1, last_lanes, v);
+            else
+                store_vec(to + j * LANES, v);
+        }
+    }
 }
 
 INLINE void multiply_panel(const product *p, int vectors) {

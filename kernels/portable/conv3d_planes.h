@@ -37,9 +37,11 @@ INLINE void multiply_panel(const block *b, planar_product p, int channels) {
         do {
             sum_vector voxels[VECTORS];
             UNROLLED_FOR (int j = 0; j < VECTORS; j++) voxels[j] = load_lanes(input[j] + (uint)*tap);
-            UNROLLED_FOR (int i = 0; i < channels; i++)
+            UNROLLED_FOR (int i = 0; i < channels; i++) {
                 UNROLLED_FOR (int j = 0; j < VECTORS; j++)
                     sums[i][j] = add_term_of_weight(sums[i][j], voxels[j], weights + i);
+                UNROLLED_FOR (int j = 0; j < VECTORS; j++) KEEP_ORDER(sums[i][j]);
+            }
             weights += channels;
         } while (++tap < last_tap);
         UNROLLED_FOR (int j = 0; j < VECTORS; j++) {

@@ -99,6 +99,20 @@ OUTLINED void write_runs(int type, GLOBAL const float *from, runs r, const epilo
     }
 }
 
+// In place, and exactly within the runs.
+INLINE void activate_runs(GLOBAL float *values, runs r, epilogue_args e) {
+    r = joined(r);
+    for (int run = 0; run < r.count; run++, values += r.pitch) {
+        i64 i = 0;
+        for (; i + LANES <= r.length; i += LANES) store_vec(values + i, activate(load_vec(values + i), &e));
+        GLOBAL char *tail = (GLOBAL char *)(values + i);
+        int count = (int)(r.length - i);
+        if (count)
+            scatter_elements(tail, TYPE_F32, 1, count,
+                             activate(gather_elements(tail, TYPE_F32, 1, count), &e));
+    }
+}
+
 // May write up to a vector past the end.
 INLINE void fill(GLOBAL float *to, i64 count, vec value) {
     for (i64 i = 0; i < count; i += LANES) store_vec(to + i, value);

@@ -53,6 +53,7 @@ INLINE void multiply_strip(const block *b, const strip *s) {
     product p = s->product;
     for (int remaining = CEIL_DIV(b->outputs, LANES); remaining > 0; remaining -= p.vectors) {
         p.vectors = panel_width(remaining, VECTORS);
+        p.missing_lanes = p.vectors == remaining ? -b->outputs & (LANES - 1) : 0;
         if (a->pass < a->terms)
             multiply_in_passes(b, &p, 0, b->ranges[1].count * b->ranges[2].count);
         else

@@ -176,6 +176,9 @@ OUTLINED void convolve(const block *b) {
             p.input = (GLOBAL const char *)(points + point * a->point_pitch);
             p.weights = weights + point * point_weights;
             p.sums = products + point * a->product_pitch;
+            if (a->streaming)
+                prefetch_planes(b, first + a->strip + depth->taps - 1, a->strip, b->group * a->cin, a->cin,
+                                (int)point, plane_points);
             convolve_point(b, p, first, depth_tiles);
             if (first + planes < b->ranges[0].count) keep_shared_planes(a, points + point * a->point_pitch);
         }

@@ -18,7 +18,24 @@ typedef VECTOR_OF(char, LANES) vbyte;
 typedef vhalf unaligned_vhalf __attribute__((aligned(1), may_alias));
 typedef vbyte unaligned_vbyte __attribute__((aligned(1), may_alias));
 
+enum { CACHE_LINE = 64 };
 #define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address))
+#define PREFETCH_FOR_LATER(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+
+// Finishes `v` before any later load. Clang otherwise makes all loads of a tile first, and runs out of
+// registers.
+#if X86_BITS && defined(__clang__)
+#define KEEP_ORDER(v) __asm__ volatile("" : "+v"(v) : : "memory")
+#else
+#define KEEP_ORDER(v) (void)0
+#endif
+
+// GCC otherwise loads `v` again for each use.
+#if X86_BITS
+#define KEEP_IN_REGISTER(v) __asm__("" : "+v"(v))
+#else
+#define KEEP_IN_REGISTER(v) (void)0
+#endif
 
 INLINE int element_size(int type) { return type == TYPE_F32 ? 4 : type == TYPE_F16 ? 2 : 1; }
 

@@ -7,6 +7,8 @@
 
 #include "portable/elements.h"
 
+enum { PREFETCH_DISTANCE = 4096 };
+
 typedef VECTOR_OF(float, 4) quad;
 typedef quad unaligned_quad __attribute__((aligned(1), may_alias));
 
@@ -69,6 +71,10 @@ OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int c
         for (int done = 0; done < channels; done += 4) {
             int c = MIN(done, last_channels);
             GLOBAL const char *from = voxels + first * voxel_pitch + c * (i64)sizeof(float);
+            // The hardware does not follow this order through memory.
+            UNROLLED_FOR (int i = 0; i < LANES / 4; i++)
+                PREFETCH(voxels + next * voxel_pitch + done * sizeof(vec) + PREFETCH_DISTANCE +
+                         i * CACHE_LINE);
             vec v[4];
             UNROLLED_FOR (int i = 0; i < 4; i++) v[i] = load_quads(from + i * voxel_pitch, 4 * voxel_pitch);
             transpose_quads(v);

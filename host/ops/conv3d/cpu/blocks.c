@@ -101,7 +101,8 @@ static double evaluate(const search *s, const int64_t sizes[DIMENSIONS], conv3d_
 
     a->tasks = (int)tasks;
     a->workers = (int)fmin(fmin(s->workers, tasks), limit / (double)a->scratch.size);
-    if (tasks * task < VXK_WAKE_CYCLES) a->workers = 1;
+    if (tasks * task < (vxk_device_is_opencl(device) ? VXK_DRIVER_WAKE_CYCLES : VXK_WAKE_CYCLES))
+        a->workers = 1;
     if (a->workers == 1) return tasks * task;
     // Workers start at different times and run at different speeds, which small tasks even out.
     return (ceil(tasks / a->workers) + 0.15) * task;

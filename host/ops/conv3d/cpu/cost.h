@@ -7,7 +7,9 @@
 
 #define VXK_CYCLES_PER_SECOND 3.5e9
 #define VXK_TASK_CYCLES 600.0
-#define VXK_WAKE_CYCLES 20000.0 // less work than this is not worth another thread
+// Less work than this is not worth a second thread. A driver's threads sleep between launches; ours spin.
+#define VXK_WAKE_CYCLES 20000.0
+#define VXK_DRIVER_WAKE_CYCLES 200000.0
 
 // The product of kernels/portable/conv3d_multiply.h, with its weights at hand.
 double vxk_multiply_cycles(const vxk_cpu *cpu, int64_t rows, int64_t terms, int64_t vectors);

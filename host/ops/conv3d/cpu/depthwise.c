@@ -3,8 +3,7 @@
 #include "ops/conv3d/cpu/cost.h"
 #include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
-
-enum { STRIP_ROWS = 8, FIRST_CACHE = 32 << 10 };
+#include <string.h>
 
 // A float holds every whole number up to 2^24.
 enum { MAX_EXACT_TAPS = (1 << 24) / (UINT8_MAX * UINT8_MAX) };
@@ -13,27 +12,25 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_cpu *cpu = &op->device->cpu;
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
     a->staged_pitch = a->sums_pitch = a->slice;
-    a->terms = (int)op->problem.taps;
-    a->strip = (int)vxk_min(STRIP_ROWS, height->block);
     a->padding = op->problem.quantization.x_zero;
+    // Strides come with each run, so there has to be room to stage whatever the layout.
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->slice;
     a->scratch.transit = vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * a->slice);
     a->scratch.staged = vxk_add_scratch(a, staged);
-    a->scratch.sums = vxk_add_scratch(a, ((double)a->strip * width->block + cpu->lanes) * a->slice);
+    a->scratch.rows = vxk_add_scratch(a, 4.0 * DEPTHWISE_HEIGHT * (double)op->problem.taps);
+    a->scratch.sums = vxk_add_scratch(a, ((double)DEPTHWISE_HEIGHT * width->block + cpu->lanes) * a->slice);
 
-    double under_tile =
-        (double)a->terms / width->taps * (width->tile + width->taps) * a->slice * sizeof(float);
-    double per_vector = 3 + a->terms * (under_tile > FIRST_CACHE ? 0.8 : 0.55) +
-                        4.0 * depth->taps * (height->taps - 1) / a->strip;
-    return vxk_block_voxels(a) * a->slice / cpu->lanes * per_vector +
-           8 * vxk_miss_rate(cpu, staged * sizeof(float)) * staged / cpu->lanes +
-           (double)depth->span * height->span *
-               vxk_input_row_cycles(op, a, (int)vxk_min(a->slice, a->cin), false) +
-           (double)depth->block * height->block * vxk_output_row_cycles(op, a, false);
+    double misses = vxk_miss_rate(cpu, staged * sizeof(float)) * staged / cpu->lanes;
+    double moving = (double)depth->span * height->span *
+                        vxk_input_row_cycles(op, a, (int)vxk_min(a->slice, a->cin), false) +
+                    (double)depth->block * height->block * vxk_output_row_cycles(op, a, false) + 8 * misses;
+    // What is read in place arrives while the sums are made.
+    if (op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes) moving *= 0.3;
+    return moving + vxk_block_voxels(a) * a->slice / cpu->lanes * (5 + 0.65 * (double)op->problem.taps);
 }
 
 static vxk_block_scheme scheme_of(const vxk_conv3d_op *op) {
-    return (vxk_block_scheme){.tiles = {1, 1, TILE_ROWS(op->device->cpu.registers)},
+    return (vxk_block_scheme){.tiles = {1, DEPTHWISE_HEIGHT, DEPTHWISE_WIDTH(op->device->cpu.registers)},
                               .depthwise = true,
                               .sliced = true,
                               .lay_out = lay_out};
@@ -48,26 +45,18 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, p->taps, offers);
 }
 
-static void pack_weights(const vxk_conv3d_op *op, void *packed) {
-    const vxk_conv3d_problem *p = &op->problem;
-    float *to = packed;
-    for (int64_t first = 0; first < p->groups; first += op->device->cpu.lanes)
-        for (int64_t tap = 0; tap < p->taps; tap++)
-            for (int64_t c = first; c < first + op->device->cpu.lanes; c++)
-                *to++ = c < p->groups ? *vxk_conv3d_weights_at(p, &op->filter, c, tap, 0) : 0;
-}
+static int64_t count_weights(const vxk_conv3d_op *op) { return op->problem.taps * op->problem.groups; }
 
-static void pack_taps(const vxk_conv3d_op *op, void *packed) {
-    const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    for (int tap = 0; tap < a->terms; tap++)
-        ((int *)packed)[tap] = (int)(vxk_tap_offset(a, tap) * a->staged_pitch);
+static void pack_weights(const vxk_conv3d_op *op, void *packed) {
+    memcpy(packed, op->filter.weights, (size_t)count_weights(op) * sizeof(float));
+    memset((float *)packed + count_weights(op), 0, op->device->cpu.lanes * sizeof(float));
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_block_scheme scheme = scheme_of(op);
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_depthwise", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, op->problem.quantization.x_zero));
-    return vxk_portable_pack(op, vxk_padded_outputs(op) * op->problem.taps, pack_weights, pack_taps);
+    return vxk_portable_pack(op, count_weights(op) + op->device->cpu.lanes, pack_weights, NULL);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_depthwise = {.name = "depthwise",

@@ -47,6 +47,8 @@ vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packe
                              vxk_conv3d_packer pack_taps) {
     vxk_portable_state *state = op->state;
     VXK_TRY(vxk_conv3d_pack(op, floats * (int64_t)sizeof(float), pack_weights, &state->weights));
+    state->taps = state->weights;
+    if (!pack_taps) return VXK_OK;
     return vxk_conv3d_pack(op, state->args.terms * (int64_t)sizeof(int), pack_taps, &state->taps);
 }
 

@@ -26,7 +26,7 @@ const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *
 // Plans the blocks into the state's args, and packs the epilogue.
 vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, int input_offset);
 
-// Packs `floats` of weights, and the table of args.terms taps.
+// Packs `floats` of weights, and the table of args.terms taps if the kernel has one.
 vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                              vxk_conv3d_packer pack_taps);
 
