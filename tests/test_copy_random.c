@@ -61,9 +61,10 @@ static copy_problem random_copy(uint64_t seed) {
         p.count = (size_t)(times = vxk_min(RANDOM_PICK(&r, extents), most));
     }
     pick_shape(&r, rank, most / times, &p.x);
-    int axes = vxk_max(rank + (p.op == STACK), 1);
+    int axes = (int)vxk_max(rank + (p.op == STACK), 1);
     p.axis = random_chance(&r, 50) ? -1 : (int)random_int(&r, -axes, axes - 1);
-    if (p.op == UNSTACK && p.x.shape[(p.axis + rank) % rank] > 100) p.x.shape[(p.axis + rank) % rank] = 100;
+    int64_t *slices = &p.x.shape[(p.axis + axes) % axes];
+    if (p.op == UNSTACK) *slices = vxk_min(*slices, 100);
     if (p.op == COPY) permute_strides(&r, &p.x);
     return p;
 }
@@ -115,7 +116,8 @@ static void sweep(vxk_device *device) {
     for (size_t i = 0; i < VXK_COUNT(dtypes); i++)
         check_copy(device, (copy_problem){STACK, SHAPE(dtypes[i], 77), .count = 3, .memory = IN_BUFFERS},
                    seed);
-    check_copy(device, (copy_problem){UPSAMPLE, SHAPE(VXK_U8, 1, 9, 10, 21, 1), .upsample = {{2, 2, 2}}},
+    check_copy(device,
+               (copy_problem){UPSAMPLE, SHAPE(VXK_U8, 1, 9, 10, 21, 1), .upsample = {{2, 2, 2}, VXK_NDHWC}},
                seed);
 }
 
@@ -141,10 +143,10 @@ static void takes_thousands_of_tensors(void **state) {
     for (copy_memory memory = IN_HOST_MEMORY; memory <= SCATTERED_IN_ONE_BUFFER; memory++) {
         // More than one launch takes even on a CPU.
         int64_t count = memory == SCATTERED_IN_ONE_BUFFER ? 9000 : 1500;
-        check_copy(
-            device,
-            (copy_problem){STACK, SHAPE(VXK_F32, 5), .axis = memory % 2, .count = count, .memory = memory},
-            1);
+        check_copy(device,
+                   (copy_problem){STACK, SHAPE(VXK_F32, 5), .axis = (int)memory % 2, .count = count,
+                                  .memory = memory},
+                   1);
         check_copy(device, (copy_problem){UNSTACK, SHAPE(VXK_U8, 3, count), .axis = 1, .memory = memory}, 2);
     }
     vxk_device_destroy(device);

@@ -7,7 +7,7 @@
 enum {
     COPY_DIRECT_PLACES = 8,   // are arguments of the kernel; the addresses of all others are in a table
     COPY_LOCATED_PLACES = 23, // go into that table with each launch of copy_locate
-    COPY_TILE_STEPS = 256,
+    COPY_TILE_STEPS = 512,
     COPY_WIDE_VECTOR = 64, // bytes, with HAS_VBMI
     COPY_NARROW_VECTOR = 16,
     COPY_LINE = 64,

@@ -35,8 +35,7 @@ INLINE byte_vec permute(byte_vec v, byte_vec table) {
     return result;
 }
 
-// Within each lane of 16 bytes, out[0] takes bytes from the low halves of a and b in turn, out[1] from the
-// high.
+// In each lane of 16 bytes, out[0] alternates the low halves of a and b, and out[1] their high halves.
 INLINE void zip_bytes(byte_vec a, byte_vec b, byte_vec *out) {
 #if WIDTH == 64 || X86_BITS
     __asm__("vpunpcklbw %2, %1, %0" : "=v"(out[0]) : "v"(a), "v"(b));
@@ -72,7 +71,8 @@ INLINE byte_vec load_window(GLOBAL const uchar *from, window_shape mask) {
 }
 
 INLINE void store_window(GLOBAL uchar *to, byte_vec v, window_shape mask) {
-    __asm__ volatile("vmovdqu8 %1, %0%{%2%}" : "=m"(*(GLOBAL unaligned_bytes *)to) : "v"(v), "Yk"(mask));
+    GLOBAL unaligned_bytes *window = (GLOBAL unaligned_bytes *)to;
+    __asm__ volatile("vmovdqu8 %1, %0%{%2%}" : "+m"(*window) : "v"(v), "Yk"(mask));
 }
 
 #else
@@ -94,13 +94,13 @@ typedef VECTOR_OF(u64, 2) two_halves;
 
 INLINE byte_vec load_window(GLOBAL const uchar *from, window_shape size) {
     if (size == WIDTH) return UNALIGNED(byte_vec, from);
-    return size >= 8 ? LOAD_ENDS(u64)
-           : size >= 4 ? LOAD_ENDS(uint)
-           : size >= 2 ? LOAD_ENDS(ushort)
-                       : LOAD_ENDS(uchar);
+    if (size >= 8) return LOAD_ENDS(u64);
+    if (size >= 4) return LOAD_ENDS(uint);
+    return size >= 2 ? LOAD_ENDS(ushort) : LOAD_ENDS(uchar);
 }
 
 // A shuffle writes at least 4 bytes.
+// NOLINTNEXTLINE(readability-non-const-parameter): the macros write through it
 INLINE void store_window(GLOBAL uchar *to, byte_vec v, window_shape size) {
     if (size == WIDTH)
         UNALIGNED(byte_vec, to) = v;

@@ -16,9 +16,9 @@ INLINE void copy_short_runs(const tile_steps *steps, const tile_start *here, con
                             int size) {
     address from = here->sources[0], to = here->targets[0];
     address next_from = next->sources[0], next_to = next->targets[0];
-    for (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++) {
+    ROLLED_FOR (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++) {
         offset_pair step = *at;
-        if (size >= 16) PREFETCH(next_from + step.from), PREFETCH(next_to + step.to);
+        if (size >= 8) PREFETCH(next_from + step.from), PREFETCH(next_to + step.to);
         move_bytes(to + step.to, from + step.from, size);
     }
 }
@@ -36,9 +36,11 @@ INLINE void move_few_bytes(address to, address from, int size) {
 INLINE void copy_long_run(address to, address from, address next_to, address next_from, int size,
                           bool streams) {
     int head = (int)(-(size_t)to % COPY_LINE), end = size - (size - head) % COPY_LINE;
-    if (head) move_few_bytes(to, from, head);
-    if (head) PREFETCH(next_to), PREFETCH(next_from);
-    for (int i = head; i < end; i += COPY_LINE) {
+    if (head) {
+        PREFETCH(next_to), PREFETCH(next_from);
+        move_few_bytes(to, from, head);
+    }
+    ROLLED_FOR (int i = head; i < end; i += COPY_LINE) {
         PREFETCH(next_from + i);
         if (streams) {
             UNROLLED_FOR (int j = 0; j < COPY_LINE; j += VECTOR_BYTES)
@@ -64,7 +66,7 @@ INLINE void copy_tile(const walk_args *args, const tile_steps *steps, const tile
     case 32: copy_short_runs(steps, here, next, 32); return;
     case 64: copy_short_runs(steps, here, next, 64); return;
     default:
-        for (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++)
+        ROLLED_FOR (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++)
             copy_long_run(here->targets[0] + at->to, here->sources[0] + at->from, next->targets[0] + at->to,
                           next->sources[0] + at->from, args->source.size, args->streams);
     }

@@ -10,7 +10,7 @@
 #define MAX_WINDOWS WIDTH
 #include "portable/copy_walk.h"
 
-enum { LANE = 16, FEW_VECTORS = 4 };
+enum { LANE = 16 };
 
 // What all steps of a tile have in common.
 typedef struct step_plan {
@@ -18,7 +18,6 @@ typedef struct step_plan {
     window_shape source, target;
     int sources, targets;
     const tile_start *here, *next;
-    int vectors; // these two are constants
     bool streams;
 } step_plan;
 
@@ -37,7 +36,7 @@ INLINE void transpose(byte_vec *v, int count, bool whole_lanes) {
     }
 }
 
-INLINE bool is_missing(int window, int count) { return window > 1 && __builtin_expect(window >= count, 0); }
+INLINE bool is_missing(int window, int count) { return __builtin_expect(window >= MAX(count, 2), 0); }
 
 INLINE byte_vec read_window(const step_plan *plan, int window, i64 offset) {
     if (is_missing(window, plan->sources)) return plan->spread; // never collected
@@ -60,55 +59,53 @@ INLINE void write_window(const step_plan *plan, int window, i64 offset, byte_vec
     store_window(to, v, plan->target);
 }
 
-// The stages run on as few vectors at a time as they can, so that these stay in registers.
-INLINE void shuffle_step(const step_plan *plan, offset_pair at) {
-    const int rows = MIN(plan->vectors, LANE), lanes = plan->vectors / rows;
-    byte_vec halfway[WIDTH / LANE][LANE];
-    UNROLLED_FOR (int lane = 0; lane < lanes; lane++) {
-        UNROLLED_FOR (int row = 0; row < rows; row++)
-            halfway[lane][row] = read_window(plan, row * lanes + lane, at.from);
-        transpose(halfway[lane], rows, false);
-    }
-    UNROLLED_FOR (int row = 0; row < rows; row++) {
-        byte_vec v[WIDTH / LANE];
-        UNROLLED_FOR (int lane = 0; lane < lanes; lane++) v[lane] = halfway[lane][row];
-        transpose(v, lanes, true);
-        UNROLLED_FOR (int lane = 0; lane < lanes; lane++)
-            write_window(plan, row * lanes + lane, at.to, v[lane]);
-    }
+INLINE void shuffle_step(const step_plan *plan, offset_pair at, int vectors) {
+    byte_vec v[LANE];
+    UNROLLED_FOR (int i = 0; i < vectors; i++) v[i] = read_window(plan, i, at.from);
+    transpose(v, vectors, false);
+    UNROLLED_FOR (int i = 0; i < vectors; i++) write_window(plan, i, at.to, v[i]);
 }
 
-INLINE void copy_windows(tile_start *to, const tile_start *from, int count) {
-    UNROLLED_FOR (int i = 0; i < count; i++)
-        to->sources[i] = from->sources[i], to->targets[i] = from->targets[i];
+// For more vectors than a lane has bytes, and than there are registers: first within lanes, then across them.
+INLINE void shuffle_step_in_rounds(const step_plan *plan, offset_pair at, int lanes) {
+    byte_vec halfway[LANE][WIDTH / LANE];
+    ROLLED_FOR (int lane = 0; lane < lanes; lane++) {
+        byte_vec v[LANE];
+        UNROLLED_FOR (int i = 0; i < LANE; i++) v[i] = read_window(plan, i * lanes + lane, at.from);
+        transpose(v, LANE, false);
+        UNROLLED_FOR (int i = 0; i < LANE; i++) halfway[i][lane] = v[i];
+    }
+    ROLLED_FOR (int i = 0; i < LANE; i++) {
+        byte_vec v[WIDTH / LANE];
+        UNROLLED_FOR (int lane = 0; lane < lanes; lane++) v[lane] = halfway[i][lane];
+        transpose(v, lanes, true);
+        UNROLLED_FOR (int lane = 0; lane < lanes; lane++)
+            write_window(plan, i * lanes + lane, at.to, v[lane]);
+    }
 }
 
 INLINE void shuffle_steps(step_plan plan, const tile_steps *steps, int vectors, bool streams) {
-    plan.vectors = vectors;
     plan.streams = streams;
-    // Copies of their own let the compiler keep a few addresses in registers.
-    tile_start here, next;
-    if (vectors <= FEW_VECTORS) {
-        copy_windows(&here, plan.here, vectors);
-        copy_windows(&next, plan.next, vectors);
-        plan.here = &here, plan.next = &next;
+    ROLLED_FOR (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++) {
+        if (vectors <= LANE)
+            shuffle_step(&plan, *at, vectors);
+        else
+            shuffle_step_in_rounds(&plan, *at, vectors / LANE);
     }
-    for (const offset_pair *at = steps->at, *end = at + steps->count; at < end; at++)
-        shuffle_step(&plan, *at);
 }
 
-INLINE void shuffle_tile(step_plan plan, const tile_steps *steps, int vectors, bool streams) {
-    switch (vectors) {
-    case 1: shuffle_steps(plan, steps, 1, streams); break;
-    case 2: shuffle_steps(plan, steps, 2, streams); break;
-    case 4: shuffle_steps(plan, steps, 4, streams); break;
-    case 8: shuffle_steps(plan, steps, 8, streams); break;
-#if WIDTH > 16
-    case 32: shuffle_steps(plan, steps, 32, streams); break;
-    case 64: shuffle_steps(plan, steps, 64, streams); break;
-#endif
-    default: shuffle_steps(plan, steps, 16, streams);
+// With few vectors, the addresses can stay in registers and the choice of store outside the loop.
+INLINE void shuffle_few(step_plan plan, const tile_steps *steps, int vectors) {
+    tile_start here, next;
+    UNROLLED_FOR (int i = 0; i < vectors; i++) {
+        here.sources[i] = plan.here->sources[i], here.targets[i] = plan.here->targets[i];
+        next.sources[i] = plan.next->sources[i], next.targets[i] = plan.next->targets[i];
     }
+    plan.here = &here, plan.next = &next;
+    if (plan.streams)
+        shuffle_steps(plan, steps, vectors, true);
+    else
+        shuffle_steps(plan, steps, vectors, false);
 }
 
 INLINE bool fills_lines(const walk_args *walk, const tile_steps *steps, const tile_start *here) {
@@ -127,11 +124,19 @@ INLINE void copy_tile(const shuffle_args *args, const tile_steps *steps, const t
                             .sources = walk->source.count,
                             .targets = walk->target.count,
                             .here = here,
-                            .next = next};
-    if (WIDTH == COPY_LINE && walk->streams && fills_lines(walk, steps, here))
-        shuffle_tile(plan, steps, (int)args->vectors, true);
-    else
-        shuffle_tile(plan, steps, (int)args->vectors, false);
+                            .next = next,
+                            .streams = WIDTH == COPY_LINE && walk->streams && fills_lines(walk, steps, here)};
+    switch (args->vectors) {
+    case 1: shuffle_few(plan, steps, 1); break;
+    case 2: shuffle_few(plan, steps, 2); break;
+    case 4: shuffle_few(plan, steps, 4); break;
+    case 8: shuffle_steps(plan, steps, 8, plan.streams); break;
+#if WIDTH > 16
+    case 32: shuffle_steps(plan, steps, 32, plan.streams); break;
+    case 64: shuffle_steps(plan, steps, 64, plan.streams); break;
+#endif
+    default: shuffle_steps(plan, steps, 16, plan.streams);
+    }
 }
 
 KERNEL void copy_shuffle(WALK_PARAMS, shuffle_args args WORKER_PARAM) {

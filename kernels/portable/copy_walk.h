@@ -1,13 +1,21 @@
 // Takes a worker from tile to tile of a copy. A tile's steps are a flat list of offsets, so short axes cost
 // nothing, and each step can prefetch its twin in the next tile whatever the pattern.
 //
-// A kernel defines MAX_WINDOWS before it includes this, and copy_tile() after.
+// Before it includes this, a kernel defines ARGS, the type of its arguments, and MAX_WINDOWS. After,
+// copy_tile().
 #ifndef VXK_KERNELS_COPY_WALK_H
 #define VXK_KERNELS_COPY_WALK_H
 
 #include "portable/copy_args.h"
 #include "portable/elements.h"
 #include "portable/worker.h"
+
+// For loops that a compiler would take longer to unroll or vectorise than it could ever gain.
+#ifdef __OPENCL_VERSION__
+#define ROLLED_FOR(...) _Pragma("clang loop unroll(disable) vectorize(disable)") for (__VA_ARGS__)
+#else
+#define ROLLED_FOR(...) for (__VA_ARGS__)
+#endif
 
 typedef GLOBAL uchar *address;
 
@@ -47,7 +55,19 @@ typedef struct tile_cursor {
 INLINE void copy_tile(const ARGS *args, const tile_steps *steps, const tile_start *here,
                       const tile_start *next);
 
-INLINE void list_steps(const walk_args *walk, tile_steps *steps) {
+INLINE address address_of(const copy_places *places, i64 position) {
+    int place = PLACE_OF(position);
+    address first =
+        place < COPY_DIRECT_PLACES ? places->direct[place] : ((GLOBAL const address *)places->table)[place];
+    return first + BYTES_OF(position);
+}
+
+// A tile that changes place takes all places, so the bytes between them are the same in every tile.
+INLINE i64 bytes_moved(const copy_places *places, i64 origin, i64 move) {
+    return (i64)(size_t)address_of(places, origin + move) - (i64)(size_t)address_of(places, origin);
+}
+
+OUTLINED void list_steps(const walk_args *walk, const copy_places *places, tile_steps *steps) {
     int count = 1;
     steps->at[0] = (offset_pair){0, 0};
     steps->target_bits = 0;
@@ -55,10 +75,11 @@ INLINE void list_steps(const walk_args *walk, tile_steps *steps) {
         int inner = count;
         for (int index = axis->step; index < axis->tile; index += axis->step) {
             i64 moved = MIN(index, axis->tile - axis->step);
-            steps->target_bits |= moved * axis->to;
-            for (int i = 0; i < inner; i++)
-                steps->at[count++] =
-                    (offset_pair){steps->at[i].from + moved * axis->from, steps->at[i].to + moved * axis->to};
+            i64 from = bytes_moved(places, walk->source.origin, moved * axis->from);
+            i64 to = bytes_moved(places, walk->target.origin, moved * axis->to);
+            steps->target_bits |= to;
+            ROLLED_FOR (int i = 0; i < inner; i++)
+                steps->at[count++] = (offset_pair){steps->at[i].from + from, steps->at[i].to + to};
         }
     }
     steps->count = count;
@@ -72,9 +93,9 @@ INLINE void move_cursor(const walk_args *walk, tile_cursor *cursor, int level, i
     cursor->index[level] = index;
 }
 
-INLINE void seek_tile(const walk_args *walk, tile_cursor *cursor, i64 tile) {
+OUTLINED void seek_tile(const walk_args *walk, tile_cursor *cursor, i64 tile) {
     cursor->position = (offset_pair){walk->source.origin, walk->target.origin};
-    for (int level = 0; level < walk->rank; level++) {
+    ROLLED_FOR (int level = 0; level < walk->rank; level++) {
         const walk_axis *axis = &walk->axes[walk->order[level]];
         i64 count = CEIL_DIV(axis->extent, axis->tile);
         cursor->index[level] = 0;
@@ -85,7 +106,7 @@ INLINE void seek_tile(const walk_args *walk, tile_cursor *cursor, i64 tile) {
 
 // The first tile follows the last.
 INLINE void advance_tile(const walk_args *walk, tile_cursor *cursor) {
-    for (int level = 0; level < walk->rank; level++) {
+    ROLLED_FOR (int level = 0; level < walk->rank; level++) {
         const walk_axis *axis = &walk->axes[walk->order[level]];
         i64 index = cursor->index[level] + axis->tile;
         move_cursor(walk, cursor, level, index < axis->extent ? index : 0);
@@ -93,25 +114,19 @@ INLINE void advance_tile(const walk_args *walk, tile_cursor *cursor) {
     }
 }
 
-INLINE address address_of(const copy_places *places, i64 position) {
-    int place = PLACE_OF(position);
-    address first =
-        place < COPY_DIRECT_PLACES ? places->direct[place] : ((GLOBAL const address *)places->table)[place];
-    return first + BYTES_OF(position);
-}
-
 INLINE void find_windows(const copy_places *places, const walk_windows *windows, i64 position,
                          address *found) {
     address first = found[0] = address_of(places, position);
     if (PLACE_OF(windows->stride) == 0)
-        for (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++) found[i] = first + i * windows->stride;
+        ROLLED_FOR (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++)
+            found[i] = first + i * windows->stride;
     else
-        for (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++)
+        ROLLED_FOR (int i = 1; i < MIN(windows->count, MAX_WINDOWS); i++)
             found[i] = address_of(places, position + i * windows->stride);
 }
 
-INLINE void find_tile(const walk_args *walk, const copy_places *places, const tile_cursor *cursor,
-                      tile_start *start) {
+OUTLINED void find_tile(const walk_args *walk, const copy_places *places, const tile_cursor *cursor,
+                        tile_start *start) {
     find_windows(places, &walk->source, cursor->position.from, start->sources);
     find_windows(places, &walk->target, cursor->position.to, start->targets);
 }
@@ -137,7 +152,7 @@ INLINE void walk_tiles(const ARGS *args, const walk_args *walk, GLOBAL int *tick
                        int worker) {
     for (int i = 0; i < COPY_DIRECT_PLACES; i++) places.direct[i] += walk->offsets[i];
     tile_steps steps;
-    list_steps(walk, &steps);
+    list_steps(walk, &places, &steps);
     for (int i = 0; i < walk->regions; i++) {
         int region = (worker + i) % walk->regions;
         GLOBAL int *counter = &tickets[region * (COPY_LINE / sizeof *tickets)];

@@ -25,8 +25,8 @@ static void long_runs(void **state) {
 
 static void upsampling(void **state) {
     (void)state;
-    check_everywhere((copy_problem){UPSAMPLE, SHAPE(VXK_S64, 1, 83, 64, 64, 1), .upsample = {{2, 2, 2}},
-                                    .memory = IN_BUFFERS});
+    check_everywhere((copy_problem){UPSAMPLE, SHAPE(VXK_S64, 1, 83, 64, 64, 1),
+                                    .upsample = {{2, 2, 2}, VXK_NDHWC}, .memory = IN_BUFFERS});
 }
 
 // Each count of tensors fills a cache line with a different number of vectors.

@@ -1,6 +1,10 @@
 // Runs a plan on the portable kernels: chooses the step, builds tiles of steps, and shares them out.
 #include "base/numbers.h"
 #include "ops/copy/shuffle.h"
+#include <assert.h>
+
+static_assert(sizeof(shuffle_args) + (2 + COPY_DIRECT_PLACES) * sizeof(uint64_t) <= VXK_COPY_ARGUMENT_BYTES,
+              "the arguments fit any driver");
 
 enum {
     LONG_RUN = 256,
@@ -29,8 +33,9 @@ static void plan_runs(const vxk_copy_plan *plan, walk_args *walk) {
     walk->rank = plan->rank;
     for (int i = 0; i < plan->rank; i++) {
         const vxk_copy_axis *axis = &plan->axes[i];
-        walk->axes[i] = (walk_axis){axis->extent, axis->from, axis->to, .step = i ? 1 : size};
+        walk->axes[i] = (walk_axis){axis->extent, axis->from, axis->to, .step = 1};
     }
+    walk->axes[0].step = size;
     walk->source = (walk_windows){.origin = plan->from, .count = 1, .size = size};
     walk->target = (walk_windows){.origin = plan->to, .count = 1, .size = size};
 }
@@ -42,31 +47,60 @@ static bool prefers_shuffle(const vxk_device *device, const vxk_copy_plan *plan,
     if (!(features & (VXK_CPU_AVX2 | VXK_CPU_NEON)) || steps_per_byte * (double)bytes <= FEW_STEPS)
         return false;
     int width = features & VXK_CPU_AVX512_VBMI ? COPY_WIDE_VECTOR : COPY_NARROW_VECTOR;
-    return vxk_plan_shuffle(plan, width, 1.25 * steps_per_byte, args);
+    const double cycles_per_step = 1.25;
+    return vxk_plan_shuffle(plan, width, cycles_per_step * steps_per_byte, args);
 }
 
 static int64_t tile_distance(const walk_axis *axis) {
     return axis->tile * vxk_copy_distance(axis->from, axis->to);
 }
 
+static int64_t step_bytes(const walk_args *walk) {
+    int64_t bytes = 1;
+    for (int i = 0; i < walk->rank; i++) bytes *= walk->axes[i].step;
+    return bytes;
+}
+
+static int64_t tile_steps(const walk_args *walk) {
+    int64_t steps = 1;
+    for (int i = 0; i < walk->rank; i++) steps *= tile_steps_along(&walk->axes[i]);
+    return steps;
+}
+
+// A tile takes all places or one. Where they interleave closely, only all of them fill whole cache lines.
+static bool takes_all_places(const vxk_copy_plan *plan, const walk_args *walk, const walk_axis *axis) {
+    int64_t steps = axis->extent * steps_along(walk->axes);
+    return axis->step == 1 && tile_distance(axis) == plan->axes[0].extent && steps <= COPY_TILE_STEPS &&
+           steps * step_bytes(walk) <= 4 * (int64_t)TILE_BYTES;
+}
+
+static walk_axis *nearest_axis(const vxk_copy_plan *plan, walk_args *walk) {
+    walk_axis *nearest = NULL;
+    for (int i = 0; i < walk->rank; i++) {
+        walk_axis *axis = &walk->axes[i];
+        if (axis->tile == axis->extent || vxk_copy_changes_place(&plan->axes[i])) continue;
+        if (!nearest || tile_distance(axis) < tile_distance(nearest)) nearest = axis;
+    }
+    return nearest;
+}
+
 // Doubles the tile where the next one is nearest, so that it comes to use whole cache lines on both sides.
 static void grow_tile(const vxk_copy_plan *plan, walk_args *walk) {
-    int64_t step_bytes = 1, steps = 1;
-    for (int i = 0; i < walk->rank; i++) step_bytes *= walk->axes[i].tile = walk->axes[i].step;
-    int64_t most = vxk_min(COPY_TILE_STEPS, vxk_max(vxk_ceil_div(TILE_BYTES, step_bytes),
-                                                    walk->source.count > 1 ? WINDOW_STEPS : 1));
-    for (;;) {
-        walk_axis *nearest = NULL;
-        for (int i = 0; i < walk->rank; i++) {
-            walk_axis *axis = &walk->axes[i];
-            if (axis->tile == axis->extent || vxk_copy_changes_place(&plan->axes[i])) continue;
-            if (!nearest || tile_distance(axis) < tile_distance(nearest)) nearest = axis;
-        }
-        if (!nearest) return;
-        int64_t own = nearest->tile / nearest->step, others = steps / own;
-        int64_t grown = vxk_min(vxk_min(2 * own, steps_along(nearest)), most / others);
-        if (grown == own) return;
-        nearest->tile = (int)vxk_min(grown * nearest->step, nearest->extent);
+    for (int i = 0; i < walk->rank; i++) {
+        walk_axis *axis = &walk->axes[i];
+        axis->tile = axis->step;
+        if (!vxk_copy_changes_place(&plan->axes[i]) || !takes_all_places(plan, walk, axis)) continue;
+        axis->tile = (int)axis->extent;
+        walk->axes[0].tile = (int)walk->axes[0].extent;
+    }
+    int64_t most =
+        vxk_max(vxk_ceil_div(TILE_BYTES, step_bytes(walk)), walk->source.count > 1 ? WINDOW_STEPS : 1);
+    int64_t steps = tile_steps(walk);
+    for (walk_axis *axis; (axis = nearest_axis(plan, walk));) {
+        int64_t own = tile_steps_along(axis), others = steps / own;
+        int64_t grown = vxk_min(vxk_min(2 * own, steps_along(axis)), vxk_min(most, COPY_TILE_STEPS) / others);
+        if (grown <= own) return;
+        axis->tile = (int)vxk_min(grown * axis->step, axis->extent);
         steps = others * grown;
     }
 }
@@ -74,16 +108,13 @@ static void grow_tile(const vxk_copy_plan *plan, walk_args *walk) {
 // The last tile along an axis repeats some of the work of the one before, and every tile has a cost of its
 // own. Settles on the extent, up to twice the grown one, that makes the two smallest.
 static void even_out_tile(walk_args *walk, walk_axis *axis) {
-    int64_t steps = steps_along(axis), own = tile_steps_along(axis), other_steps = 1, step_bytes = 1;
-    for (const walk_axis *other = walk->axes; other < walk->axes + walk->rank; other++) {
-        if (other != axis) other_steps *= tile_steps_along(other);
-        step_bytes *= other->step;
-    }
-    if (own == 1 || steps % own == 0) return;
+    int64_t steps = steps_along(axis), own = tile_steps_along(axis);
+    if (steps % own == 0) return;
+    int64_t other_steps = tile_steps(walk) / own, slice_bytes = other_steps * step_bytes(walk);
     int64_t lowest = INT64_MAX, best = own;
     for (int64_t tried = vxk_min(2 * own, COPY_TILE_STEPS / other_steps); tried > 0; tried--) {
         int64_t overhead = TILE_OVERHEAD * imaxabs(tried - own) / own + TILE_OVERHEAD;
-        int64_t cost = vxk_ceil_div(steps, tried) * (tried * other_steps * step_bytes + overhead);
+        int64_t cost = vxk_ceil_div(steps, tried) * (tried * slice_bytes + overhead);
         if (cost < lowest) lowest = cost, best = tried;
     }
     axis->tile = (int)vxk_min(best * axis->step, axis->extent);

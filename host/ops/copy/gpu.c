@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 static_assert(COPY_GPU_PLACES == VXK_GPU_COPY_PARTS + 1, "the whole and its parts are the kernels' buffers");
+static_assert(sizeof(gpu_copy_args) + COPY_GPU_PLACES * sizeof(uint64_t) <= VXK_COPY_ARGUMENT_BYTES,
+              "the arguments fit any driver");
 
 enum {
     WORD = 4,

@@ -60,11 +60,16 @@ static bool fits(const vxk_copy_plan *plan, const shuffle *s, int width) {
     return width == COPY_WIDE_VECTOR || !(has_gaps(source) || has_gaps(target));
 }
 
+// The fewest windows that cover `cells` in as few steps as `vectors` of them do.
+static int count_windows(int64_t cells, int vectors) {
+    return (int)vxk_ceil_div(cells, vxk_ceil_div(cells, vectors));
+}
+
 static void set_cell(const vxk_copy_plan *plan, shuffle *s, int axis, int extent) {
     s->cell[axis] = extent;
     for (int side = SOURCE; side <= TARGET; side++)
         if (s->windows[side].axis == axis)
-            s->windows[side].count = (int)vxk_min(s->vectors, plan->axes[axis].extent / extent);
+            s->windows[side].count = count_windows(plan->axes[axis].extent / extent, s->vectors);
 }
 
 // Gives the cell the largest extent along `axis` that fits.
@@ -135,7 +140,7 @@ static void consider_transpositions(search *found, int vectors) {
         shuffle s = smallest_shuffle(plan, vectors);
         for (int side = SOURCE; side <= TARGET; side++) {
             s.windows[side].axis = axes[side];
-            s.windows[side].count = (int)vxk_min(plan->axes[axes[side]].extent, vectors);
+            s.windows[side].count = count_windows(plan->axes[axes[side]].extent, vectors);
         }
         grow_cell(plan, &s, axes[grown], found->width);
         if (s.windows[SOURCE].count > 1 && s.windows[TARGET].count > 1) consider(found, &s);
@@ -171,7 +176,8 @@ static int slot_in_window(const walk_windows *windows, int width, int offset, bo
 static int offset_in_window(const vxk_copy_plan *plan, const shuffle *s, int side, int cell, int byte) {
     int axis = s->windows[!side].axis;
     int64_t offset = (int64_t)cell * s->cell[axis] * stride_of(plan, axis, side);
-    for (int i = 0; byte > 0; byte /= s->cell[i++]) offset += byte % s->cell[i] * stride_of(plan, i, side);
+    for (int i = 0; i < plan->rank; byte /= s->cell[i++])
+        offset += byte % s->cell[i] * stride_of(plan, i, side);
     return (int)offset;
 }
 
