@@ -32,6 +32,12 @@ static const char *const copies[] = {
     "unstack:f32,shape=4x7x131,axis=0",
 };
 
+// Large enough for a CPU to write them past its caches.
+static const char *const large_copies[] = {
+    "tile:f64,shape=131x4099,repeats=2x3",
+    "stack:f64,shape=1001x1021,count=3,axis=-1",
+};
+
 typedef struct selftest {
     vxk_device *device;
     vxk_selftest_params params;
@@ -81,6 +87,7 @@ vxk_status vxk_selftest(vxk_device *device, const vxk_selftest_params *params) {
         VXK_TRY(run_problems(&s, conv3d_types[i], convolutions, VXK_COUNT(convolutions)));
     for (size_t i = 0; i < VXK_COUNT(copy_types); i++)
         VXK_TRY(run_problems(&s, copy_types[i], copies, VXK_COUNT(copies)));
+    VXK_TRY(run_problems(&s, NULL, large_copies, VXK_COUNT(large_copies)));
     if (s.failures == 0) return VXK_OK;
     return VXK_FAIL(VXK_ERROR_MISMATCH, "%d of %d cases failed on %s", s.failures, s.cases,
                     device->info.name);
