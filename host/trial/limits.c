@@ -3,11 +3,13 @@
 #include "device/device.h"
 #include "lib/peak_args.h"
 #include "trial/timing.h"
+#include <math.h>
 #include <voxkern/trial.h>
 
 enum { COPY_BYTES = 128 << 20, GPU_GROUP = 256, GPU_GROUPS_PER_UNIT = 16, CPU_TASKS_PER_WORKER = 16 };
-enum { CPU_COPY_TASK_BYTES = 256 << 10, GPU_COPY_ITEM_BYTES = 16, MAX_ROUNDS = 1 << 24 };
-static const double seconds_per_limit = 0.15, seconds_per_launch = 0.01;
+enum { CPU_COPY_TASK_BYTES = 256 << 10, GPU_COPY_ITEM_BYTES = 16 };
+enum { MAX_ROUNDS = 1 << 24, LAUNCH_COST_RATIO = 16 };
+static const double seconds_per_limit = 0.15, shortest_launch = 0.01, longest_launch = 0.1;
 
 typedef struct probe {
     vxk_device *device;
@@ -47,13 +49,15 @@ static vxk_status measure_compute(probe *p, double *flops) {
     bool on_cpu = p->device->family == VXK_FAMILY_CPU;
     int tasks_per_unit = on_cpu ? CPU_TASKS_PER_WORKER : GPU_GROUP * GPU_GROUPS_PER_UNIT;
     VXK_TRY(aim(p, false, p->device->info.compute_units * tasks_per_unit));
-    vxk_timing timing = {0};
-    while (timing.best < seconds_per_launch && p->args.rounds < MAX_ROUNDS) {
+    // The work grows until it dwarfs the cost of a launch, which on a busy machine is milliseconds.
+    vxk_timing timing;
+    VXK_TRY(vxk_time(launch_and_wait, p, 0, &timing));
+    double wanted = fmin(fmax(shortest_launch, LAUNCH_COST_RATIO * timing.best), longest_launch);
+    do {
         p->args.rounds *= 4;
         VXK_TRY(vxk_time(launch_and_wait, p, 0, &timing));
-        if (timing.best >= seconds_per_launch)
-            VXK_TRY(vxk_time(launch_and_wait, p, seconds_per_limit, &timing));
-    }
+        if (timing.best >= wanted) VXK_TRY(vxk_time(launch_and_wait, p, seconds_per_limit, &timing));
+    } while (timing.best < wanted && p->args.rounds < MAX_ROUNDS);
     int per_round =
         on_cpu ? PEAK_CPU_SUMS(p->device->cpu.registers) * p->device->cpu.lanes : PEAK_GPU_PER_ROUND;
     *flops = 2.0 * per_round * p->args.rounds * p->args.tasks / timing.best;
