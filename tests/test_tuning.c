@@ -107,7 +107,7 @@ static void edits_count_and_survive(void **state) {
     test_path folder = scratch_folder();
     tune_with(&folder, PROBLEM, "direct");
     write_tuning(&folder, read_tuning(&folder).text,
-                 "# mine\r\n  " PROBLEM "\twinograd,tile=2  # by hand\r\n[another device]\r\n" PROBLEM
+                 "# mine\r\n  " PROBLEM "\twinograd,tile=2  # by hand\r[another device]\r\n" PROBLEM
                  " planar");
     assert_contains(choice_log(&folder, PROBLEM, NULL), "winograd,tile=2");
     assert_null(strstr(device_log.text, "warning"));

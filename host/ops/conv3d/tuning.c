@@ -95,10 +95,15 @@ static void keep_own_records(const vxk_device *device, char *text, size_t size) 
 // A missing file is an empty one.
 static vxk_status load_file(const vxk_device *device, char **text, size_t *size) {
     *size = 0;
-    if (vxk_file_exists(device->cache_dir, VXK_TUNING_FILE))
-        return vxk_file_load(device->cache_dir, VXK_TUNING_FILE, text, size);
-    *text = vxk_calloc(1, 1);
-    return *text ? VXK_OK : VXK_ERROR_MEMORY;
+    if (!vxk_file_exists(device->cache_dir, VXK_TUNING_FILE)) {
+        *text = vxk_calloc(1, 1);
+        return *text ? VXK_OK : VXK_ERROR_MEMORY;
+    }
+    VXK_TRY(vxk_file_load(device->cache_dir, VXK_TUNING_FILE, text, size));
+    // A carriage return on its own ends a line too.
+    for (char *c = *text; c < *text + *size; c++)
+        if (c[0] == '\r' && c[1] != '\n') *c = '\n';
+    return VXK_OK;
 }
 
 static vxk_status check_version(const vxk_device *device, long version) {
