@@ -1,10 +1,25 @@
 // Winograd's transforms along one axis, in place on v[0], v[step], ... With `points` = outputs + taps - 1,
-// which is 1, 4 or 6, they give F(2,3), F(4,3) and F(2,5). Call them with constants.
+// which is 1, 4, 6 or 8, they give F(2,3), F(4,3), F(2,5) and F(2,7). Call them with constants.
 #ifndef VXK_KERNELS_WINOGRAD_H
 #define VXK_KERNELS_WINOGRAD_H
 
 #include "lib/vector.h"
 #include "lib/winograd_points.h"
+
+INLINE void to_eight_points(vec *v, int step) {
+    // For each pair of points, the sum and the product of the other pairs' squares.
+    const float point[] = {0.5F, 1, 2}, added[] = {5, 4.25F, 1.25F}, multiplied[] = {4, 1, 0.25F};
+    vec d[8];
+    UNROLLED_FOR (int i = 0; i < 8; i++) d[i] = v[i * step];
+    v[0] = (d[6] - d[0]) + 5.25F * (d[2] - d[4]);
+    UNROLLED_FOR (int i = 0; i < 3; i++) {
+        vec even = d[6] - added[i] * d[4] + multiplied[i] * d[2],
+            odd = d[5] - added[i] * d[3] + multiplied[i] * d[1];
+        v[(2 * i + 1) * step] = even + point[i] * odd;
+        v[(2 * i + 2) * step] = even - point[i] * odd;
+    }
+    v[7 * step] = (d[7] - d[1]) + 5.25F * (d[3] - d[5]);
+}
 
 INLINE void to_points(vec *v, int step, int points) {
     const float near2 = POINT_NEAR * POINT_NEAR, far2 = POINT_FAR * POINT_FAR;
@@ -24,6 +39,8 @@ INLINE void to_points(vec *v, int step, int points) {
         v[3 * step] = far_even + POINT_FAR * far_odd;
         v[4 * step] = far_even - POINT_FAR * far_odd;
         v[5 * step] = (f - far2 * d) - near2 * near_odd;
+    } else if (points == 8) {
+        to_eight_points(v, step);
     }
 }
 
@@ -32,6 +49,10 @@ INLINE void from_points(vec *v, int step, int points, int outputs) {
     if (points == 4) {
         v[0] += v[step] + v[2 * step];
         v[step] = v[step] - v[2 * step] + v[3 * step];
+    } else if (points == 8) {
+        v[0] += (v[step] + v[2 * step]) + (v[3 * step] + v[4 * step]) + (v[5 * step] + v[6 * step]);
+        v[step] = 0.5F * (v[step] - v[2 * step]) + (v[3 * step] - v[4 * step]) +
+                  (2.0F * (v[5 * step] - v[6 * step]) + v[7 * step]);
     } else if (points == 6) {
         vec near_even = v[step] + v[2 * step], near_odd = v[step] - v[2 * step];
         vec far_even = v[3 * step] + v[4 * step], far_odd = v[3 * step] - v[4 * step];

@@ -8,6 +8,7 @@
 #define POINT_NEAR 0.625F
 #define POINT_FAR 1.5F
 
-enum { MAX_POINTS = 6 };
+// Eight points are 0, 1/2, -1/2, 1, -1, 2, -2 and infinity. Their error allows them on one axis only.
+enum { MAX_POINTS = 6, MAX_LONE_POINTS = 8 };
 
 #endif

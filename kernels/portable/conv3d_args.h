@@ -37,14 +37,22 @@ typedef struct block_axis {
     int span;      // staged voxels of a whole block
 } block_axis;
 
+// Winograd's points along an axis; its taps if it is not transformed.
+static inline int count_points(const block_axis *axis) { return axis->tile + axis->taps - 1; }
+
+// The points of a square tile that has `side` as one of its axes.
+static inline int count_tile_points(const block_axis *side) {
+    return side->tile > 1 ? count_points(side) * count_points(side) : 1;
+}
+
 // Where a worker keeps what, in floats from the start of its scratch.
 typedef struct scratch_layout {
-    i64 transit;                    // a row on its way between layouts
-    i64 staged;                     // input
-    i64 rows;                       // a table of offsets into `staged` or `points`
-    i64 sums;                       // outputs before the epilogue
-    i64 points;                     // Winograd: transformed input. 8-bit: the sum of each window
-    i64 products;                   // Winograd: `points` times the weights
+    i64 transit;  // a row on its way between layouts
+    i64 staged;   // input
+    i64 rows;     // a table of offsets into `staged` or `points`
+    i64 sums;     // outputs before the epilogue
+    i64 points;   // Winograd: transformed input. 8-bit: the sum of each window. Direct: taps
+    i64 products; // Winograd: `points` times the weights
     i64 deep_points, deep_products; // Winograd: one point of those two, transformed in depth too
     i64 size;
 } scratch_layout;
@@ -63,6 +71,7 @@ typedef struct conv3d_args {
     int staged_pitch; // elements from one staged voxel to the next, or with voxels in the lanes one channel
     int sums_pitch;   // likewise
     int point_pitch, product_pitch; // floats from one Winograd point to the next
+    int plane_pitch;                // floats from one plane of a Winograd point to the next
     int strip;                      // voxels, rows or planes that are summed before they are written
     int terms;                      // entries of the tap table
     int pass;          // terms to take over all of a strip at once; fewer than all keep the weights in cache
@@ -70,7 +79,7 @@ typedef struct conv3d_args {
     int padding;       // the staged value of a padded voxel
     int flip;          // 8-bit: staging XORs each byte with this, to suit the dot product's signedness
     int weight_offset; // 8-bit: was added to the weights to fit them in a signed byte
-    int unused;
+
 } conv3d_args;
 
 #endif

@@ -176,24 +176,6 @@ INLINE void write_row(const block *b, row r, int order, GLOBAL const float *from
     write_runs(a->type, from, runs_of(r, found, pitch), &a->epilogue, a->streaming, r.first);
 }
 
-OUTLINED void prefetch_row(const block *b, row r) {
-    runs dense = joined(runs_of(r, order_in_tensor(r, AS_PLANES), r.channels));
-    i64 size = element_size(b->args->type);
-    for (int run = 0; dense.stride == 1 && run < dense.count; run++)
-        for (i64 at = 0; at < dense.length * size; at += CACHE_LINE)
-            PREFETCH_FOR_LATER(r.first + run * dense.run_stride * size + at);
-}
-
-// Part `part` of `parts` of the staged planes from `first` on. Called between stretches of arithmetic, which
-// then hide the wait for memory.
-INLINE void prefetch_planes(const block *b, int first, int planes, int first_channel, int channels, int part,
-                            int parts) {
-    int rows = planes * b->ranges[1].span;
-    for (int i = rows * part / parts; i < rows * (part + 1) / parts; i++)
-        prefetch_row(
-            b, input_row(b, first + i / b->ranges[1].span, i % b->ranges[1].span, first_channel, channels));
-}
-
 // Stages the plane `d` of the block as [height][width][channel], with room for whole spans.
 OUTLINED void stage_plane(const block *b, int d, int first_channel, int channels, GLOBAL float *to) {
     const conv3d_args *a = b->args;

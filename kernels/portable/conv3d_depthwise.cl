@@ -9,6 +9,7 @@
 
 #define HEIGHT DEPTHWISE_HEIGHT
 #define WIDTH DEPTHWISE_WIDTH(REGISTERS)
+#define MAX_LINE_TAPS 7
 
 // A block's voxels in a tensor or in scratch memory. Pitches are in bytes.
 typedef struct voxels {
@@ -25,9 +26,10 @@ typedef struct line {
     int index, inside;
 } line;
 
-// How many taps along the width go together. Three that are adjacent, without a stride, share their loads.
+// How many taps along the width go together. Adjacent ones, without a stride, share their loads.
 INLINE int taps_per_line(const block_axis *width) {
-    return width->taps == 3 && width->tap_pitch == 1 && width->out_pitch == 1 ? 3 : 1;
+    bool usual = width->taps == 3 || width->taps == 5 || width->taps == MAX_LINE_TAPS;
+    return usual && width->tap_pitch == 1 && width->out_pitch == 1 ? width->taps : 1;
 }
 
 // Lists the lines of the HEIGHT rows from (d, h) on, in the order of the weights. Returns the end of the
@@ -60,6 +62,7 @@ typedef struct tile {
     i64 pitch, weight_pitch;
     int index, step; // of the first output's window in the lines, and from there to the next
     float padding;
+    bool skips_padding;
 } tile;
 
 INLINE void add_line(vec sums[WIDTH], const tile *t, line l, int type, int taps, const vec *weights,
@@ -75,7 +78,7 @@ INLINE void add_line(vec sums[WIDTH], const tile *t, line l, int type, int taps,
 }
 
 INLINE void sum_tile_of(tile t, int type, int taps, vec *to) {
-    vec sums[HEIGHT][WIDTH], weights[3];
+    vec sums[HEIGHT][WIDTH], weights[MAX_LINE_TAPS];
     UNROLLED_FOR (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = SPLAT(0);
     if (taps > 1) t.step = 1;
     int last = t.index + (WIDTH + taps - 2) * t.step;
@@ -83,7 +86,8 @@ INLINE void sum_tile_of(tile t, int type, int taps, vec *to) {
         UNROLLED_FOR (int k = 0; k < taps; k++, t.weights += t.weight_pitch) weights[k] = load_vec(t.weights);
         UNROLLED_FOR (int i = 0; i < HEIGHT; i++) {
             line l = t.lines[i];
-            if (l.index + t.index >= 0 && l.index + last < l.inside)
+            if (l.inside == 0 && t.skips_padding) continue;
+            if (taps > 3 || (l.index + t.index >= 0 && l.index + last < l.inside))
                 add_line(sums[i], &t, l, type, taps, weights, false);
             else
                 add_line(sums[i], &t, l, type, taps, weights, true);
@@ -102,10 +106,12 @@ INLINE void sum_tile_with(const tile *t, int type, int taps, vec *to) {
 }
 
 OUTLINED void sum_tile(const tile *t, int type, int taps, vec *to) {
-    if (taps == 3)
-        sum_tile_with(t, type, 3, to);
-    else
-        sum_tile_with(t, type, 1, to);
+    switch (taps) {
+    case 1: sum_tile_with(t, type, 1, to); break;
+    case 3: sum_tile_with(t, type, 3, to); break;
+    case 5: sum_tile_of(*t, TYPE_F32, 5, to); break;
+    default: sum_tile_of(*t, TYPE_F32, MAX_LINE_TAPS, to);
+    }
 }
 
 // Adds the bias to `count` sums, and stores them: in place as outputs, or else as sums for write_sums().
@@ -135,7 +141,8 @@ INLINE void finish_sums(const block *b, const vec *sums, int count, int channel,
 INLINE voxels find_input(const block *b) {
     const conv3d_args *a = b->args;
     i64 size = element_size(a->type), pitch = a->staged_pitch * (i64)sizeof(float);
-    if (a->x.channel == 1 && b->outputs >= LANES) {
+    // Long lines are worth staging: they are then f32, and have their padding.
+    if (a->x.channel == 1 && b->outputs >= LANES && taps_per_line(&a->axes[2]) <= 3) {
         voxels x = {input_row(b, 0, 0, b->first_output, 0).first, {0, 0, 0}, a->type, true};
         for (int i = 0; i < 3; i++) x.pitches[i] = a->x.axis[i] * a->axes[i].in_step * size;
         x.first -= b->ranges[2].begin * x.pitches[2];
@@ -145,7 +152,7 @@ INLINE voxels find_input(const block *b) {
                 {pitch * a->axes[2].span * a->axes[1].span, pitch * a->axes[2].span, pitch},
                 TYPE_F32,
                 false};
-    for (int d = b->ranges[0].begin; d < b->ranges[0].end; d++)
+    for (int d = 0; d < b->ranges[0].span; d++)
         stage_plane(b, d, b->first_output, b->outputs, (GLOBAL float *)(x.first + d * x.pitches[0]));
     return x;
 }
@@ -173,7 +180,8 @@ INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
               .weight_pitch = a->cin,
               .step = a->axes[2].out_pitch,
               .pitch = a->axes[2].out_pitch * x->pitches[2],
-              .padding = (float)a->padding};
+              .padding = (float)a->padding,
+              .skips_padding = a->skips_padding};
     for (int w = 0; w < count; w += WIDTH, t.index += WIDTH * t.step) {
         for (int next = 0; next < b->outputs; next += LANES) {
             int channel = MIN(next, last);

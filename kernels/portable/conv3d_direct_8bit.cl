@@ -8,11 +8,11 @@
 #include "portable/conv3d_bytes.h"
 #include "portable/conv3d_strips.h"
 
-INLINE void stage_bytes(const block *b) {
+INLINE void stage_planes(const block *b, int first, int end) {
     const conv3d_args *a = b->args;
     GLOBAL char *staged = (GLOBAL char *)(b->scratch + a->scratch.staged);
     i64 row_pitch = (i64)a->axes[2].span * a->cin;
-    for (int d = 0; d < b->ranges[0].span; d++)
+    for (int d = first; d < end; d++)
         for (int h = 0; h < b->ranges[1].span; h++)
             stage_byte_row(b, d, h, staged + (d * a->axes[1].span + h) * row_pitch);
 }
@@ -53,12 +53,15 @@ INLINE void remove_weight_offset(const block *b, const product *p) {
 }
 
 OUTLINED void convolve(const block *b) {
-    stage_bytes(b);
-    if (b->args->weight_offset) sum_windows(b);
-    for (strip s = {.product = product_over_staged(b, 1), .remaining = count_voxels(b)}; next_strip(b, &s);) {
+    bool offset = b->args->weight_offset != 0;
+    if (offset) {
+        stage_planes(b, 0, b->ranges[0].span);
+        sum_windows(b);
+    }
+    for (strip s = before_first_strip(b, product_over_staged(b, 1)); next_strip(b, &s);) {
+        if (!offset) stage_planes(b, s.staged, s.needed);
         multiply_strip(b, &s);
-        if (b->args->weight_offset) remove_weight_offset(b, &s.product);
-
+        if (offset) remove_weight_offset(b, &s.product);
         write_strip(b, &s);
     }
 }

@@ -64,7 +64,7 @@ INLINE void sum_tiles(const block *b, GLOBAL float *staged, int d, int h, int co
     for (int i = 0; i < count; i++, t.values += height->tile * row_pitch, t.points += a->cin * pitch)
         tiles_to_points(&t, height);
 
-    i64 point_count = count_points(height) * count_points(height);
+    i64 point_count = count_tile_points(height);
     // The terms buffer ends in zeros.
     planar_product p = {.bias = b->terms + a->groups * a->cout,
                         .places = list_places(b, count, a->cin * pitch)};

@@ -5,10 +5,6 @@
 #include "portable/conv3d_multiply.h"
 #include "portable/conv3d_requantize.h"
 
-INLINE int count_voxels(const block *b) {
-    return b->ranges[0].count * b->ranges[1].count * b->ranges[2].count;
-}
-
 // A product over `input`, whose voxels lie `pitches` bytes apart, with a row for each output of the block.
 INLINE product product_over(const block *b, GLOBAL const char *input, const i64 pitches[3]) {
     const conv3d_args *a = b->args;
@@ -34,17 +30,42 @@ INLINE product product_over_staged(const block *b, int element_bytes) {
     return product_over(b, (GLOBAL const char *)(b->scratch + a->scratch.staged), pitches);
 }
 
-// The next strip of a block: the product's rows are its voxels, from (d, h, w) on.
+// Whether the block's outputs lie in the tensor like one long row.
+INLINE bool is_evenly_spaced(const block *b) {
+    const conv3d_args *a = b->args;
+    i64 spacing = a->y.axis[2];
+    for (int i = 1; i >= 0; i--) {
+        spacing *= b->ranges[i + 1].count;
+        if (b->ranges[i].count > 1 && a->y.axis[i] * a->axes[i].phases != spacing) return false;
+    }
+    return true;
+}
+
+// The product's rows are the block's voxels from `first` on.
 typedef struct strip {
     product product;
-    int remaining, d, h, w;
+    int first, voxels, plane_voxels;
+    int line_voxels;    // that can be written as one row
+    int staged, needed; // input planes before this strip, and with it
+
 } strip;
 
+INLINE strip before_first_strip(const block *b, product p) {
+    strip s = {.product = p, .plane_voxels = b->ranges[1].count * b->ranges[2].count};
+    s.voxels = b->ranges[0].count * s.plane_voxels;
+    s.line_voxels = is_evenly_spaced(b) ? s.voxels : b->ranges[2].count;
+    return s;
+}
+
 INLINE bool next_strip(const block *b, strip *s) {
+    s->first += s->product.row_count;
     s->product.rows += s->product.row_count;
-    s->product.row_count = MIN(b->args->strip, s->remaining);
-    s->remaining -= s->product.row_count;
-    return s->product.row_count > 0;
+    s->product.row_count = MIN(b->args->strip, s->voxels - s->first);
+    if (s->product.row_count == 0) return false;
+    s->staged = s->needed;
+    s->needed = window_end(&b->args->axes[0], (s->first + s->product.row_count - 1) / s->plane_voxels);
+
+    return true;
 }
 
 // All of the task's output channels, a panel at a time.
@@ -55,7 +76,7 @@ INLINE void multiply_strip(const block *b, const strip *s) {
         p.vectors = panel_width(remaining, VECTORS);
         p.missing_lanes = p.vectors == remaining ? -b->outputs & (LANES - 1) : 0;
         if (a->pass < a->terms)
-            multiply_in_passes(b, &p, 0, b->ranges[1].count * b->ranges[2].count);
+            multiply_in_passes(b, &p, 0, s->plane_voxels);
         else
             multiply(&p);
         p.weights += (i64)p.vectors * LANES * a->terms;
@@ -64,20 +85,14 @@ INLINE void multiply_strip(const block *b, const strip *s) {
     }
 }
 
-// Also moves (d, h, w) on to the next strip.
-INLINE void write_strip(const block *b, strip *s) {
+INLINE void write_strip(const block *b, const strip *s) {
     const product *p = &s->product;
     for (int done = 0; done < p->row_count;) {
-        int voxels = MIN(p->row_count - done, b->ranges[2].count - s->w);
-        write_sums(b, output_row(b, s->d, s->h, s->w, voxels), AS_VOXELS, p->sums + done * p->sums_pitch,
-                   p->sums_pitch, TERM_CHANNELS > 1);
+        int line = (s->first + done) / s->line_voxels, w = s->first + done - line * s->line_voxels;
+        int voxels = MIN(p->row_count - done, s->line_voxels - w), rows = b->ranges[1].count;
+        write_sums(b, output_row(b, line / rows, line % rows, w, voxels), AS_VOXELS,
+                   p->sums + done * p->sums_pitch, p->sums_pitch, TERM_CHANNELS > 1);
         done += voxels;
-        s->w += voxels;
-        if (s->w < b->ranges[2].count) continue;
-        s->w = 0;
-        if (++s->h < b->ranges[1].count) continue;
-        s->h = 0;
-        s->d++;
     }
 }
 

@@ -31,14 +31,11 @@ INLINE void tiles_to_points_of(tiles t, int side) {
     }
 }
 
-INLINE int count_points(const block_axis *axis) { return axis->tile + axis->taps - 1; }
-
 OUTLINED void tiles_to_points(const tiles *t, const block_axis *axis) {
-    switch (count_points(axis)) {
-    case 1: tiles_to_points_of(*t, 1); break;
-    case 4: tiles_to_points_of(*t, 4); break;
-    default: tiles_to_points_of(*t, 6);
-    }
+    if (count_points(axis) == 4)
+        tiles_to_points_of(*t, 4);
+    else
+        tiles_to_points_of(*t, 6);
 }
 
 // Returns the sum of all values.
@@ -98,7 +95,7 @@ INLINE float sum_directly(const block *b, const int index[3], int channel) {
         bool inside = true;
         for (int i = 2, rest = tap; i >= 0; rest /= a->axes[i--].taps) {
             const block_axis *axis = &a->axes[i];
-            i64 in = b->ranges[i].first_in + (i64)index[i] * axis->phases +
+            i64 in = b->ranges[i].first_in + (i64)index[i] * axis->phases * axis->stride +
                      (i64)(rest % axis->taps) * axis->dilation;
             inside = inside && in >= 0 && in < axis->in;
             at += in * a->x.axis[i];

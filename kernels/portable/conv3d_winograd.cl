@@ -4,7 +4,10 @@
 // convolution in depth alone, which is summed directly or transformed too, while its data is in the first
 // cache. A worker goes down its block a strip of planes at a time.
 //
-// weights:  [group][slice][point][panel][depth point][cin][vectors of the panel]
+// Height and width may instead be left to the direct sum, with any taps and strides. There is then one point,
+// which is the staged plane itself.
+//
+// weights:  [group][slice][point][panel][depth point][term][vectors of the panel]
 // points:   [point][plane][tile of a whole block][cin]
 // products: [point][plane][tile of this block][slice]
 #include "portable/conv3d_multiply.h"
@@ -12,9 +15,10 @@
 
 INLINE int count_tiles(const block *b) { return b->ranges[1].tiles * b->ranges[2].tiles; }
 
-// Floats from one plane of a point to the next.
-INLINE i64 plane_pitch(const conv3d_args *a) {
-    return (i64)(a->axes[1].block / a->axes[1].tile) * (a->axes[2].block / a->axes[2].tile) * a->staged_pitch;
+// The floats of a point's plane that this block has.
+INLINE i64 used_floats(const block *b) {
+    const conv3d_args *a = b->args;
+    return a->axes[2].tile > 1 ? (i64)count_tiles(b) * a->staged_pitch : a->plane_pitch;
 }
 
 OUTLINED void transform_plane(const block *b, int d, GLOBAL float *points) {
@@ -22,8 +26,12 @@ OUTLINED void transform_plane(const block *b, int d, GLOBAL float *points) {
     const block_axis *width = &a->axes[2];
     i64 pitch = a->staged_pitch;
     if (!is_inside(&b->ranges[0], d)) {
-        for (int point = 0; point < count_points(width) * count_points(width); point++)
-            fill(points + (i64)point * a->point_pitch, count_tiles(b) * pitch, SPLAT(0));
+        for (int point = 0; point < count_tile_points(width); point++)
+            fill(points + (i64)point * a->point_pitch, used_floats(b), SPLAT(0));
+        return;
+    }
+    if (width->tile == 1) {
+        stage_plane(b, d, b->group * a->cin, a->cin, points);
         return;
     }
     tiles t = {.values = b->scratch + a->scratch.staged,
@@ -65,15 +73,15 @@ OUTLINED void write_plane(const block *b, int d, GLOBAL float *products) {
 }
 
 // Floats from one depth point to the next. The odd vector keeps them out of each other's cache sets.
-INLINE i64 deep_pitch(const conv3d_args *a) { return a->strip / a->axes[0].tile * plane_pitch(a) + LANES; }
+INLINE i64 deep_pitch(const conv3d_args *a) { return a->strip / a->axes[0].tile * a->plane_pitch + LANES; }
 
 INLINE void planes_to_points_of(const block *b, GLOBAL const float *planes, int depth_tiles, int points) {
     const conv3d_args *a = b->args;
-    i64 plane = plane_pitch(a), pitch = deep_pitch(a), used = (i64)count_tiles(b) * a->staged_pitch;
+    i64 plane = a->plane_pitch, pitch = deep_pitch(a), used = used_floats(b);
     GLOBAL float *to = b->scratch + a->scratch.deep_points;
     for (int tile = 0; tile < depth_tiles; tile++, planes += a->axes[0].tile * plane, to += plane) {
         for (i64 at = 0; at < used; at += LANES) {
-            vec v[MAX_POINTS];
+            vec v[MAX_LONE_POINTS];
             UNROLLED_FOR (int i = 0; i < points; i++) v[i] = load_vec(planes + i * plane + at);
             to_points(v, 1, points);
             UNROLLED_FOR (int i = 0; i < points; i++) store_vec(to + i * pitch + at, v[i]);
@@ -91,7 +99,7 @@ INLINE void points_to_planes_of(const block *b, const product *p, GLOBAL float *
     for (int first = 0; first < p->row_count; first += tile_count, planes += (outputs - 1) * plane) {
         for (int tile = 0; tile < tile_count; tile++, from += lanes, planes += row_pitch) {
             for (int at = 0; at < lanes; at += LANES) {
-                vec v[MAX_POINTS];
+                vec v[MAX_LONE_POINTS];
                 UNROLLED_FOR (int i = 0; i < points; i++) v[i] = load_vec(from + i * pitch + at);
                 from_points(v, 1, points, outputs);
                 UNROLLED_FOR (int i = 0; i < outputs; i++) store_vec(planes + i * plane + at, v[i]);
@@ -117,18 +125,28 @@ INLINE void multiply_depth_points(const block *b, product p, GLOBAL float *plane
         points_to_planes_of(b, &p, planes, 6, 4);
     else if (depth->taps == 3)
         points_to_planes_of(b, &p, planes, 4, 2);
-    else
+    else if (depth->taps == 5)
         points_to_planes_of(b, &p, planes, 6, 2);
+    else
+        points_to_planes_of(b, &p, planes, 8, 2);
+}
+
+// At one point.
+INLINE i64 weights_per_output(const conv3d_args *a) {
+    return (i64)a->terms * (a->axes[0].tile > 1 ? count_points(&a->axes[0]) : 1);
 }
 
 // The convolution in depth at one point, for the strip of `depth_tiles` from the block's plane `first` on.
 OUTLINED void convolve_point(const block *b, product p, int first, int depth_tiles) {
     const conv3d_args *a = b->args;
     const block_axis *depth = &a->axes[0];
-    if (depth->tile > 1 && count_points(depth) == 4)
-        planes_to_points_of(b, (GLOBAL const float *)p.input, depth_tiles, 4);
-    if (depth->tile > 1 && count_points(depth) == 6)
-        planes_to_points_of(b, (GLOBAL const float *)p.input, depth_tiles, 6);
+    GLOBAL const float *planes = (GLOBAL const float *)p.input;
+    switch (depth->tile > 1 ? count_points(depth) : 0) {
+    case 4: planes_to_points_of(b, planes, depth_tiles, 4); break;
+    case 6: planes_to_points_of(b, planes, depth_tiles, 6); break;
+    case 8: planes_to_points_of(b, planes, depth_tiles, 8); break;
+    default: break;
+    }
     for (int remaining = CEIL_DIV(b->outputs, LANES); remaining > 0; remaining -= p.vectors) {
         p.vectors = panel_width(remaining, VECTORS);
         if (depth->tile > 1)
@@ -137,31 +155,41 @@ OUTLINED void convolve_point(const block *b, product p, int first, int depth_til
             multiply_in_passes(b, &p, first, count_tiles(b));
         else
             multiply(&p);
-        p.weights += (i64)count_points(depth) * a->cin * p.vectors * LANES;
+        p.weights += weights_per_output(a) * p.vectors * LANES;
         p.sums += p.vectors * LANES;
     }
 }
 
 // The last planes of a strip's input are the first of the next one's.
 INLINE void keep_shared_planes(const conv3d_args *a, GLOBAL float *planes) {
-    i64 kept = (a->axes[0].taps - 1) * plane_pitch(a), distance = a->strip * plane_pitch(a);
+    i64 kept = (a->axes[0].taps - 1) * a->plane_pitch, distance = a->strip * a->plane_pitch;
     for (i64 at = 0; at < kept; at += LANES) store_vec(planes + at, load_vec(planes + distance + at));
+}
+
+// The table of rows for a whole strip.
+INLINE GLOBAL const i64 *list_tiles(const block *b) {
+    const conv3d_args *a = b->args;
+    const block_axis *height = &a->axes[1], *width = &a->axes[2];
+    i64 voxel = a->staged_pitch * (i64)sizeof(float);
+    int counts[3] = {a->strip / a->axes[0].tile, b->ranges[1].tiles, b->ranges[2].tiles};
+    i64 pitches[3] = {a->plane_pitch * (i64)sizeof(float),
+                      voxel * (width->tile > 1 ? counts[2] : (i64)width->span * height->out_pitch),
+                      voxel * width->out_pitch};
+    return list_rows(b, counts, pitches);
 }
 
 OUTLINED void convolve(const block *b) {
     const conv3d_args *a = b->args;
     const block_axis *depth = &a->axes[0];
     GLOBAL float *points = b->scratch + a->scratch.points, *products = b->scratch + a->scratch.products;
-    int plane_points = count_points(&a->axes[2]) * count_points(&a->axes[2]);
-    i64 channel_weights = (i64)count_points(depth) * a->cin,
+    int plane_points = count_tile_points(&a->axes[2]);
+    i64 channel_weights = weights_per_output(a),
         point_weights = channel_weights * CEIL_DIV(b->outputs, LANES) * LANES;
     GLOBAL const float *weights =
         b->weights +
         ((i64)b->group * CEIL_DIV(a->cout, LANES) * LANES + b->first_output) * plane_points * channel_weights;
-    int counts[3] = {1, a->strip / depth->tile, count_tiles(b)};
-    i64 pitches[3] = {0, plane_pitch(a) * (i64)sizeof(float), a->staged_pitch * (i64)sizeof(float)};
     // The terms buffer ends in zeros.
-    product p = {.rows = list_rows(b, counts, pitches),
+    product p = {.rows = list_tiles(b),
                  .taps = b->taps,
                  .terms = a->terms,
                  .sums_pitch = a->sums_pitch,
@@ -170,15 +198,12 @@ OUTLINED void convolve(const block *b) {
     for (int first = 0; first < b->ranges[0].count; first += a->strip) {
         int planes = MIN(a->strip, b->ranges[0].count - first), depth_tiles = CEIL_DIV(planes, depth->tile);
         for (int d = first ? depth->taps - 1 : 0; d < depth_tiles * depth->tile + depth->taps - 1; d++)
-            transform_plane(b, first + d, points + d * plane_pitch(a));
+            transform_plane(b, first + d, points + d * a->plane_pitch);
         p.row_count = depth_tiles * count_tiles(b);
         for (i64 point = 0; point < plane_points; point++) {
             p.input = (GLOBAL const char *)(points + point * a->point_pitch);
             p.weights = weights + point * point_weights;
             p.sums = products + point * a->product_pitch;
-            if (a->streaming)
-                prefetch_planes(b, first + a->strip + depth->taps - 1, a->strip, b->group * a->cin, a->cin,
-                                (int)point, plane_points);
             convolve_point(b, p, first, depth_tiles);
             if (first + planes < b->ranges[0].count) keep_shared_planes(a, points + point * a->point_pitch);
         }

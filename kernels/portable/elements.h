@@ -20,7 +20,6 @@ typedef vbyte unaligned_vbyte __attribute__((aligned(1), may_alias));
 
 enum { CACHE_LINE = 64 };
 #define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address))
-#define PREFETCH_FOR_LATER(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
 
 // Finishes `v` before any later load. Clang otherwise makes all loads of a tile first, and runs out of
 // registers.

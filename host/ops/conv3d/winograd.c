@@ -10,12 +10,17 @@ bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile) {
            ((axis->kernel == 3 && (tile == 2 || tile == 4)) || (axis->kernel == 5 && tile == 2));
 }
 
+bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile) {
+    return vxk_winograd_fits(axis, tile) || (axis->stride == 1 && axis->kernel == 7 && tile == 2);
+}
+
 // Each row evaluates the taps as a polynomial at its point, over the weight that interpolation gives the
 // point.
-static void fill_matrix(int points, int taps, double matrix[MAX_POINTS][VXK_WINOGRAD_MAX_TAPS]) {
+static void fill_matrix(int points, int taps, double matrix[MAX_LONE_POINTS][MAX_LONE_POINTS]) {
     const double four[] = {0, 1, -1}, six[] = {0, POINT_NEAR, -POINT_NEAR, POINT_FAR, -POINT_FAR};
-    const double *finite = points == 4 ? four : six;
-    int finite_count = points == 4 ? VXK_COUNT(four) : VXK_COUNT(six);
+    const double eight[] = {0, 0.5, -0.5, 1, -1, 2, -2};
+    const double *finite = points == 4 ? four : points == 6 ? six : eight;
+    int finite_count = points == 4 ? VXK_COUNT(four) : points == 6 ? VXK_COUNT(six) : VXK_COUNT(eight);
     for (int i = 0; i < finite_count; i++) {
         double scale = 1;
         for (int j = 0; j < finite_count; j++) scale *= j == i ? 1 : finite[i] - finite[j];

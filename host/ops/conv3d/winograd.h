@@ -10,11 +10,14 @@ enum { VXK_WINOGRAD_BATCH = 16, VXK_WINOGRAD_MAX_TAPS = MAX_POINTS };
 
 typedef struct vxk_winograd {
     int taps[3], points[3];
-    double matrix[3][MAX_POINTS][VXK_WINOGRAD_MAX_TAPS];
+    double matrix[3][MAX_LONE_POINTS][MAX_LONE_POINTS];
 } vxk_winograd;
 
 // Whether an axis with this kernel and stride can give `tile` outputs at once.
 bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile);
+
+// Likewise, where it is the only axis that is transformed.
+bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile);
 
 // `tiles` are the outputs per tile on each axis. An axis with 1 is left as it is, with its taps as points,
 // and may have up to VXK_WINOGRAD_MAX_TAPS.

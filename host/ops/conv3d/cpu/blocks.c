@@ -22,10 +22,15 @@ typedef struct search {
     int64_t units[DIMENSIONS]; // tiles in a phase, and vectors of output channels
 } search;
 
+int vxk_vector_pitch(double floats, int lanes) {
+    return ((floats < MAX_SCRATCH_FLOATS ? (int)floats : MAX_SCRATCH_FLOATS) + lanes - 1) & -lanes;
+}
+
+int vxk_odd_pitch(double floats) { return vxk_vector_pitch(floats, LINE_FLOATS) | LINE_FLOATS; }
+
 i64 vxk_add_scratch(conv3d_args *args, double floats) {
     i64 offset = args->scratch.size;
-    args->scratch.size +=
-        ((i64)(floats < MAX_SCRATCH_FLOATS ? floats : MAX_SCRATCH_FLOATS) + SLACK_FLOATS) & -LINE_FLOATS;
+    args->scratch.size += vxk_vector_pitch(floats, LINE_FLOATS) + SLACK_FLOATS;
     return offset;
 }
 

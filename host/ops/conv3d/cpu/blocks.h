@@ -23,6 +23,11 @@ double vxk_plan_blocks(const vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
 // For lay_out: adds a region to the scratch layout and returns its offset.
 i64 vxk_add_scratch(conv3d_args *args, double floats);
 
+// For lay_out: `floats` rounded up to whole vectors, and to an odd number of cache lines, which keeps streams
+// of that pitch out of each other's cache sets. Both stop at a size that no scratch may have.
+int vxk_vector_pitch(double floats, int lanes);
+int vxk_odd_pitch(double floats);
+
 static inline double vxk_block_voxels(const conv3d_args *a) {
     return (double)a->axes[0].block * a->axes[1].block * a->axes[2].block;
 }

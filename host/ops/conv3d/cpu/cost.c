@@ -40,36 +40,50 @@ double vxk_with_weights_cycles(double multiply_cycles, double bytes, double all_
     return 0.7 * larger(multiply_cycles, fetch_cycles) + 0.3 * (multiply_cycles + fetch_cycles);
 }
 
-static double row_cycles(const vxk_conv3d_op *op, int voxels, int step, int channels, int64_t all_channels,
-                         bool as_planes) {
+// One row of a block in the input or the output.
+typedef struct row {
+    int voxels, step, channels;
+    int64_t all_channels;
+    int adjacent_rows; // that follow each other in memory
+} row;
+
+static double row_cycles(const vxk_conv3d_op *op, row r, bool as_planes) {
     const vxk_conv3d_problem *p = &op->problem;
     int lanes = op->device->cpu.lanes;
-    bool planar_tensor = p->layout == VXK_NCDHW || all_channels == 1;
-    double size = (double)vxk_dtype_size(p->dtype), elements = (double)voxels * channels;
-    bool one_run = !planar_tensor && step == 1 && channels == all_channels;
-    double runs = planar_tensor ? channels : one_run ? 1 : voxels;
-    double cycles = 100 + 2 * runs + 1.5 * elements / lanes;
-    if (planar_tensor && step > 1) cycles += 3 * elements;
-    if (planar_tensor != as_planes && channels > 1)
-        cycles += 2.5 * (double)vxk_ceil_div(voxels, lanes) * (double)vxk_round_up(channels, 4);
-    if (!planar_tensor && !as_planes && channels % lanes) cycles += (one_run ? 2.0 : 12.0) * voxels;
-    // A run that is not adjacent to the last one waits for its first cache lines.
-    double bytes = elements * size + runs * (planar_tensor || one_run ? 256 : 48);
-    return cycles + bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)all_channels * size * 2);
+    bool planar_tensor = p->layout == VXK_NCDHW || r.all_channels == 1;
+    bool one_run = !planar_tensor && r.step == 1 && r.channels == r.all_channels;
+    double size = (double)vxk_dtype_size(p->dtype), elements = (double)r.voxels * r.channels;
+    double runs = planar_tensor ? r.channels : one_run ? 1 : r.voxels;
+    double cycles = 100 + 2 * runs + 1.2 * elements / lanes;
+    if (planar_tensor && r.step > 1) cycles += 3 * elements;
+    if (planar_tensor != as_planes && r.channels > 1)
+        cycles += 2.0 * (double)vxk_ceil_div(r.voxels, lanes) * (double)vxk_round_up(r.channels, 4);
+    if (!planar_tensor && !as_planes && r.channels % lanes) cycles += (one_run ? 2.0 : 8.0) * r.voxels;
+
+    // The hardware prefetches a stream only once it is under way.
+    double streams = planar_tensor ? r.channels : 1, start_bytes = planar_tensor ? 256 : 1024;
+    double bytes = elements * size + streams * start_bytes / r.adjacent_rows +
+                   (planar_tensor || one_run ? 0 : 48 * runs);
+    return cycles +
+           0.7 * bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)r.all_channels * size * 2);
 }
 
 double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes) {
-    const block_axis *width = &args->axes[2];
-    return row_cycles(op, width->span, width->in_step, channels, (int64_t)args->groups * args->cin,
-                      as_planes);
+    const block_axis *height = &args->axes[1], *width = &args->axes[2];
+    bool adjacent = width->blocks * width->phases == 1 && height->in_step == 1;
+    row r = {width->span, width->in_step, channels, (int64_t)args->groups * args->cin,
+             adjacent ? height->span : 1};
+    return row_cycles(op, r, as_planes);
 }
 
 double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes) {
-    const block_axis *width = &args->axes[2];
+    const block_axis *height = &args->axes[1], *width = &args->axes[2];
+    bool adjacent = width->blocks * width->phases == 1 && height->phases == 1;
+    row r = {width->block, width->phases, (int)vxk_min(args->slice, args->cout),
+             (int64_t)args->groups * args->cout, adjacent ? height->block : 1};
     double requantizing =
         op->problem.quantized ? 6.0 * width->block * args->slice / op->device->cpu.lanes : 0;
-    return requantizing + row_cycles(op, width->block, width->phases, (int)vxk_min(args->slice, args->cout),
-                                     (int64_t)args->groups * args->cout, as_planes);
+    return requantizing + row_cycles(op, r, as_planes);
 }
 
 double vxk_inside_share(const vxk_conv3d_axis *depth) {

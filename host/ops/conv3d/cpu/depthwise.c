@@ -3,16 +3,27 @@
 #include "ops/conv3d/cpu/cost.h"
 #include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
+#include <math.h>
 #include <string.h>
 
 // A float holds every whole number up to 2^24.
-enum { MAX_EXACT_TAPS = (1 << 24) / (UINT8_MAX * UINT8_MAX) };
+static bool sums_are_exact(const vxk_conv3d_op *op) {
+    const vxk_conv3d_problem *p = &op->problem;
+    for (int64_t channel = 0; channel < p->groups; channel++) {
+        double magnitude = 0;
+        for (int64_t tap = 0; tap < p->taps; tap++)
+            magnitude += fabsf(*vxk_conv3d_weights_at(p, &op->filter, channel, tap, 0));
+        if (magnitude * UINT8_MAX > 0x1p24) return false;
+    }
+    return true;
+}
 
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_cpu *cpu = &op->device->cpu;
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
     a->staged_pitch = a->sums_pitch = a->slice;
     a->padding = op->problem.quantization.x_zero;
+    a->skips_padding = op->filter.finite && a->padding == 0;
     // Strides come with each run, so there has to be room to stage whatever the layout.
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->slice;
     a->scratch.transit = vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * a->slice);
@@ -25,7 +36,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
                         vxk_input_row_cycles(op, a, (int)vxk_min(a->slice, a->cin), false) +
                     (double)depth->block * height->block * vxk_output_row_cycles(op, a, false) + 8 * misses;
     // What is read in place arrives while the sums are made.
-    if (op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes) moving *= 0.3;
+    if (op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes && width->taps <= 3) moving *= 0.3;
     return moving + vxk_block_voxels(a) * a->slice / cpu->lanes * (5 + 0.65 * (double)op->problem.taps);
 }
 
@@ -40,7 +51,7 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     vxk_block_scheme scheme = scheme_of(op);
     const vxk_conv3d_problem *p = &op->problem;
     if (p->cin != 1 || p->cout != 1) return "a group has more than one channel";
-    if (p->quantized && p->taps > MAX_EXACT_TAPS) return "8-bit sums of so many taps are not exact in f32";
+    if (p->quantized && !sums_are_exact(op)) return "8-bit sums of so many taps are not exact in f32";
     const char *reason = vxk_portable_declines(op);
     return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, p->taps, offers);
 }

@@ -27,12 +27,12 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
     double row = a->axes[2].span + 2 * cpu->lanes;
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->cin / (quantized ? QUAD : 1);
     double sums = (double)(a->strip + tile + cpu->lanes) * a->slice;
-    a->scratch.transit = vxk_add_scratch(a, row * (double)vxk_max(a->cin, a->slice));
+    a->scratch.transit = vxk_add_scratch(a, fmax(row * a->cin, (a->strip + 2.0 * cpu->lanes) * a->slice));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2 * (vxk_block_voxels(a) + tile));
     // Bytes on their way to being staged pass through there too.
     a->scratch.sums = vxk_add_scratch(a, sums + (quantized ? row * a->cin : 0));
-    if (quantized) a->scratch.points = vxk_add_scratch(a, vxk_staged_voxels(a));
+    a->scratch.points = vxk_add_scratch(a, quantized ? vxk_staged_voxels(a) : a->terms);
 
     double misses = vxk_miss_rate(cpu, (staged + sums) * sizeof(float)) * (staged + sums) / cpu->lanes;
     return (double)a->axes[0].span * a->axes[1].span * vxk_input_row_cycles(op, a, a->cin, false) +

@@ -11,22 +11,11 @@
 // Outputs per tile in depth and height.
 enum { TILE };
 
-enum { LINE_FLOATS = 16, MAX_PITCH = 1 << 28 };
-
 static bool is_transformed(const conv3d_args *a) { return a->axes[1].tile > 1; }
 
 // Input channels in the lanes of one staged row.
 static int term_channels(const conv3d_args *a) { return a->type >= TYPE_U8 ? QUAD : 1; }
 static int staged_channels(const conv3d_args *a) { return (int)vxk_ceil_div(a->cin, term_channels(a)); }
-
-static int count_points(const conv3d_args *a) {
-    int side = a->axes[1].tile + a->axes[1].taps - 1;
-    return is_transformed(a) ? side * side : 1;
-}
-
-static int odd_pitch(double floats) {
-    return (int)(vxk_ceil_div((int64_t)fmin(floats, MAX_PITCH), LINE_FLOATS) | 1) * LINE_FLOATS;
-}
 
 static double multiply_cycles(const vxk_cpu *cpu, const conv3d_args *a, int64_t vectors) {
     int tile = PLANAR_VECTORS(cpu->registers);
@@ -42,7 +31,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
     int row_vectors = width->block / cpu->lanes, tile = PLANAR_VECTORS(cpu->registers),
         rows = height->block / height->tile;
-    double row = (double)vxk_round_up(width->span, cpu->lanes), points = count_points(a);
+    double row = (double)vxk_round_up(width->span, cpu->lanes), points = count_tile_points(&a->axes[1]);
     a->staged_pitch = (int)row + cpu->lanes;
     a->sums_pitch = width->block;
     a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * staged_channels(a);
@@ -64,8 +53,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     }
     double transform = 0;
     if (is_transformed(a)) {
-        a->point_pitch = odd_pitch(a->strip * row * a->cin);
-        a->product_pitch = odd_pitch(a->strip * sums_row);
+        a->point_pitch = vxk_odd_pitch(a->strip * row * a->cin);
+        a->product_pitch = vxk_odd_pitch(a->strip * sums_row);
         a->scratch.points = vxk_add_scratch(a, points * a->point_pitch);
         a->scratch.products = vxk_add_scratch(a, points * a->product_pitch);
         transform = points * (3.0 * a->point_pitch + 2.5 * a->product_pitch) / cpu->lanes;
@@ -164,7 +153,7 @@ static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
     float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
     int64_t point_weights = (int64_t)a->cout * a->terms, taps = w.taps[2];
     for (int64_t group = 0; group < a->groups; group++) {
-        float *to = (float *)packed + group * count_points(a) * point_weights;
+        float *to = (float *)packed + group * count_tile_points(&a->axes[1]) * point_weights;
         for (int64_t c = 0; c < a->cin; c++) {
             for (int first = 0; first < a->cout; first += VXK_WINOGRAD_BATCH) {
                 vxk_winograd_transform(&w, &op->problem, &op->filter, group, c, first, points);
@@ -197,7 +186,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     VXK_TRY(quantized ? VXK_PORTABLE_KERNEL(op->device, "conv3d_planar_8bit", &state->kernel)
                       : VXK_PORTABLE_KERNEL(op->device, "conv3d_planar", &state->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, vxk_staged_zero(op)));
-    int64_t floats = (int64_t)a->groups * count_points(a) * a->cout * a->terms;
+    int64_t floats = (int64_t)a->groups * count_tile_points(&a->axes[1]) * a->cout * a->terms;
     return is_transformed(a) ? vxk_portable_pack_transformed(op, floats, pack_transformed, pack_taps)
                              : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_plain, pack_taps);
 }

@@ -11,14 +11,7 @@
 // Outputs per tile in height and width, and in depth. 1 leaves the axis to the direct sum.
 enum { TILE, DEPTH_TILE };
 
-enum { LINE_FLOATS = 16, MAX_STRIP_ROWS = 256, MAX_PITCH = 1 << 28 };
-
-static int count_points(const block_axis *axis) { return axis->tile + axis->taps - 1; }
-
-// An odd number of cache lines keeps the streams of the points out of each other's cache sets.
-static int odd_pitch(double floats) {
-    return (int)(vxk_ceil_div((int64_t)fmin(floats, MAX_PITCH), LINE_FLOATS) | 1) * LINE_FLOATS;
-}
+enum { MAX_STRIP_ROWS = 256 };
 
 static int count_tiles(const conv3d_args *a) {
     return a->axes[1].block / a->axes[1].tile * (a->axes[2].block / a->axes[2].tile);
@@ -28,26 +21,28 @@ static int count_tiles(const conv3d_args *a) {
 static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int planes, double inside) {
     const vxk_cpu *cpu = &op->device->cpu;
     const block_axis *depth = &a->axes[0];
-    double points = count_points(&a->axes[1]) * count_points(&a->axes[2]), depth_points = count_points(depth);
+    double points = count_tile_points(&a->axes[2]), depth_points = count_points(depth);
     int64_t rows = (int64_t)planes / depth->tile * count_tiles(a);
-    int in_vectors = a->staged_pitch / cpu->lanes, out_vectors = a->slice / cpu->lanes;
-    double inputs = points * (planes + depth->taps - 1) * count_tiles(a) * in_vectors;
+    int plane_vectors = a->plane_pitch / cpu->lanes, out_vectors = a->slice / cpu->lanes;
+    int terms = depth->tile > 1 ? a->terms : a->cin;
+    double inputs = points * (planes + depth->taps - 1) * plane_vectors;
     double outputs = points * planes * count_tiles(a) * out_vectors;
-    double weights = points * depth_points * a->cin * a->slice * sizeof(float);
+    double weights = points * depth_points * terms * a->slice * sizeof(float);
     double miss_rate = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) + weights);
 
     // Other cores want their share of the next cache too.
     double crowding = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) / 4);
     double multiply = 0, rest = (inputs + outputs) * (3 * miss_rate + 2 * crowding);
     if (depth->tile > 1) {
-        multiply = points * depth_points * vxk_multiply_cycles(cpu, rows, a->cin, out_vectors);
-        rest += points * depth_points * (double)rows * (in_vectors + out_vectors) * 1.5;
+        multiply = points * depth_points * vxk_multiply_cycles(cpu, rows, terms, out_vectors);
+        rest += points * depth_points * planes / depth->tile *
+                (plane_vectors + (double)count_tiles(a) * out_vectors) * 1.5;
     } else if (a->pass < a->terms) {
         multiply = points * depth_points * inside * vxk_multiply_cycles(cpu, rows, a->cin, out_vectors);
     } else {
         multiply = points * vxk_multiply_cycles(cpu, rows, a->terms, out_vectors);
     }
-    if (planes < depth->block) rest += points * (depth->taps - 1) * count_tiles(a) * in_vectors;
+    if (planes < depth->block) rest += points * (depth->taps - 1) * plane_vectors;
     return points * 60 + rest + vxk_with_weights_cycles(multiply, weights, weights * a->slices, miss_rate);
 }
 
@@ -68,11 +63,11 @@ static double choose_strip(const vxk_conv3d_op *op, conv3d_args *a, double insid
 
 static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
-    double tiles = count_tiles(a), points = count_points(height) * count_points(width);
+    double tiles = count_tiles(a), points = count_tile_points(width);
     int depth_tiles = a->strip / depth->tile;
     double rows = tiles * depth_tiles, tile_rows = TILE_ROWS(cpu->registers);
-    a->point_pitch = odd_pitch((a->strip + depth->taps - 1) * tiles * a->staged_pitch);
-    a->product_pitch = odd_pitch(a->strip * tiles * a->slice);
+    a->point_pitch = vxk_odd_pitch((a->strip + depth->taps - 1.0) * a->plane_pitch);
+    a->product_pitch = vxk_odd_pitch(a->strip * tiles * a->slice);
     a->scratch.transit =
         vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * (double)vxk_max(a->cin, a->slice));
     // The input plane and the output rows are never in use together, so they share their cache lines.
@@ -80,10 +75,11 @@ static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
     double sums = ((double)height->tile * width->block + cpu->lanes) * a->slice;
     a->scratch.staged = a->scratch.sums = vxk_add_scratch(a, fmax(staged, sums));
     a->scratch.rows = vxk_add_scratch(a, 2 * (rows + tile_rows));
-    a->scratch.points = vxk_add_scratch(a, points * a->point_pitch);
+    a->scratch.points = vxk_add_scratch(a, points * a->point_pitch + (double)cpu->lanes * a->staged_pitch);
     a->scratch.products = vxk_add_scratch(a, points * a->product_pitch + tile_rows * a->slice);
     if (depth->tile == 1) return;
-    a->scratch.deep_points = vxk_add_scratch(a, count_points(depth) * (rows * a->staged_pitch + cpu->lanes));
+    a->scratch.deep_points =
+        vxk_add_scratch(a, count_points(depth) * ((double)depth_tiles * a->plane_pitch + cpu->lanes));
     a->scratch.deep_products =
         vxk_add_scratch(a, count_points(depth) * rows * TILE_VECTORS(cpu->registers) * cpu->lanes);
 }
@@ -91,108 +87,125 @@ static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_cpu *cpu = &op->device->cpu;
     const block_axis *depth = &a->axes[0];
-    a->staged_pitch = (int)vxk_round_up(a->cin, cpu->lanes);
+    bool tiled = a->axes[2].tile > 1;
+    a->staged_pitch = tiled ? (int)vxk_round_up(a->cin, cpu->lanes) : a->cin;
+    a->plane_pitch = vxk_vector_pitch(
+        (tiled ? count_tiles(a) : (double)a->axes[1].span * a->axes[2].span) * a->staged_pitch, cpu->lanes);
     a->sums_pitch = a->slice;
-    a->terms = a->pass = depth->tile > 1 ? a->cin : depth->taps * a->cin;
+    a->terms = a->pass = a->cin * (!tiled            ? a->axes[1].taps * a->axes[2].taps
+                                   : depth->tile > 1 ? 1
+                                                     : depth->taps);
     double inside = vxk_inside_share(&op->problem.axes[0]);
     a->skips_padding = true;
     if (depth->tile == 1 && a->cin >= 64) a->pass = a->cin;
     double cycles = choose_strip(op, a, inside);
     add_regions(cpu, a);
 
-    double points =
-        count_points(&a->axes[1]) * count_points(&a->axes[2]) * count_tiles(a) / (double)cpu->lanes;
+    double points = count_tile_points(&a->axes[2]) * count_tiles(a) / (double)cpu->lanes;
     double planes_in = (double)vxk_min(depth->span, vxk_ceil_div(depth->in, depth->in_step));
     return cycles +
            planes_in * (a->axes[1].span * vxk_input_row_cycles(op, a, a->cin, false) +
-                        2.5 * points * a->staged_pitch) +
+                        (tiled ? 2.5 * points * a->staged_pitch : 0)) +
            depth->block * (a->axes[1].block * vxk_output_row_cycles(op, a, false) + 2 * points * a->slice);
 }
 
 static vxk_block_scheme scheme_of(const vxk_conv3d_choice *choice) {
     int tile = choice->settings[TILE];
     return (vxk_block_scheme){.tiles = {choice->settings[DEPTH_TILE], tile, tile},
-                              .phased_width = true,
+                              .phased_width = tile > 1,
                               .sliced = true,
                               .lay_out = lay_out};
 }
 
 static bool fits(const vxk_conv3d_problem *p, int tile, int depth_tile) {
     const vxk_conv3d_axis *depth = &p->axes[0], *height = &p->axes[1], *width = &p->axes[2];
+    if (tile == 1) return vxk_winograd_fits_alone(depth, depth_tile);
     bool depth_fits = depth_tile > 1 ? vxk_winograd_fits(depth, depth_tile)
                                      : depth->stride == 1 && depth->kernel <= VXK_WINOGRAD_MAX_TAPS;
-    bool plane_fits = tile > 1 ? vxk_winograd_fits(height, tile) && vxk_winograd_fits(width, tile)
-                               : height->kernel == 1 && depth_tile > 1;
-    return depth_fits && plane_fits && height->kernel == width->kernel;
+    return depth_fits && vxk_winograd_fits(height, tile) && vxk_winograd_fits(width, tile) &&
+           height->kernel == width->kernel;
+}
+
+// Transformed weights per pair of channels.
+static int64_t count_weights(const vxk_conv3d_problem *p, const vxk_block_scheme *scheme) {
+    int64_t count = 1;
+    for (int i = 0; i < 3; i++) count *= scheme->tiles[i] + p->axes[i].kernel - 1;
+    return count;
 }
 
 static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     const vxk_conv3d_problem *p = &op->problem;
     const char *reason = vxk_portable_winograd_declines(op);
     if (reason) return reason;
-    reason = "it needs stride 1 and 3 or 5 taps, in depth or alike in height and width";
+    reason = "it needs stride 1 with 3, 5 or 7 taps in depth, or with 3 or 5 alike in height and width";
     for (int tile = 4; tile >= 1; tile /= 2) {
         for (int depth_tile = 4; depth_tile >= 1; depth_tile /= 2) {
             if (!fits(p, tile, depth_tile)) continue;
             vxk_conv3d_choice choice = {.settings = {[TILE] = tile, [DEPTH_TILE] = depth_tile}};
             vxk_block_scheme scheme = scheme_of(&choice);
-            int64_t side = tile + p->axes[1].kernel - 1,
-                    points = side * side * (depth_tile + p->axes[0].kernel - 1);
-            const char *refusal = vxk_portable_offer(op, &scheme, choice, points, offers);
+
+            const char *refusal = vxk_portable_offer(op, &scheme, choice, count_weights(p, &scheme), offers);
             if (reason) reason = refusal;
         }
     }
     return reason;
 }
 
-static vxk_winograd transform_of(const vxk_conv3d_op *op) {
-    vxk_block_scheme scheme = scheme_of(&op->choice);
-    return vxk_winograd_make(&op->problem, scheme.tiles);
-}
-
-static void pack_panel(const vxk_conv3d_op *op, const vxk_winograd *w, const vxk_panel *panel, float *slice) {
-    const vxk_conv3d_problem *p = &op->problem;
+static void pack_panel(const vxk_conv3d_op *op, const vxk_conv3d_problem *p, const vxk_winograd *w,
+                       const vxk_panel *panel, float *slice) {
     int plane_points = w->points[1] * w->points[2];
-    int64_t channel_weights = w->points[0] * p->cin;
     float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
     for (int64_t c = 0; c < p->cin; c++) {
         for (int64_t o = 0; o < panel->width; o += VXK_WINOGRAD_BATCH) {
             vxk_winograd_transform(w, p, &op->filter, panel->group, c, panel->first + o, points);
             size_t size = (size_t)vxk_min(VXK_WINOGRAD_BATCH, panel->width - o) * sizeof(float);
             for (int i = 0; i < vxk_winograd_point_count(w); i++) {
-                int64_t start = (i % plane_points * panel->slice_width + panel->first - panel->slice_first) *
-                                channel_weights;
-                memcpy(slice + start + (i / plane_points * p->cin + c) * panel->width + o, points[i], size);
+                int64_t outputs_before =
+                    i % plane_points * panel->slice_width + panel->first - panel->slice_first;
+                int64_t term = i / plane_points * p->cin + c;
+                memcpy(slice + outputs_before * w->points[0] * p->cin + term * panel->width + o, points[i],
+                       size);
             }
         }
     }
 }
 
 static void pack_weights(const vxk_conv3d_op *op, void *packed) {
-    vxk_winograd w = transform_of(op);
-    int64_t group_outputs = vxk_padded_outputs(op) / op->problem.groups;
+    vxk_block_scheme scheme = scheme_of(&op->choice);
+    vxk_conv3d_problem p = op->problem;
+    // To a transform in depth alone, the other taps are just more input channels.
+    for (int i = 1; i < 3 && scheme.tiles[i] == 1; i++) {
+        p.cin *= p.axes[i].kernel;
+        p.taps /= p.axes[i].kernel;
+        p.axes[i].kernel = 1;
+    }
+    vxk_winograd w = vxk_winograd_make(&p, scheme.tiles);
+    int64_t group_outputs = vxk_padded_outputs(op) / p.groups;
     for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);) {
         int64_t outputs_before = panel.group * group_outputs + panel.slice_first;
-        pack_panel(op, &w, &panel,
-                   (float *)packed + outputs_before * vxk_winograd_point_count(&w) * op->problem.cin);
+        pack_panel(op, &p, &w, &panel,
+                   (float *)packed + outputs_before * vxk_winograd_point_count(&w) * p.cin);
     }
     vxk_portable_append_plain_weights(op, packed);
 }
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    for (int term = 0; term < a->terms; term++)
-        ((int *)packed)[term] =
-            (term / a->cin * count_tiles(a) * a->staged_pitch + term % a->cin) * (int)sizeof(float);
+    for (int term = 0; term < a->terms; term++) {
+        int64_t tap = term / a->cin,
+                start = a->axes[2].tile > 1 ? tap * a->plane_pitch : vxk_tap_offset(a, tap) * a->cin;
+        ((int *)packed)[term] = (int)(start + term % a->cin) * (int)sizeof(float);
+    }
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_block_scheme scheme = scheme_of(&op->choice);
-    vxk_winograd w = transform_of(op);
+
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_winograd", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, 0));
     return vxk_portable_pack_transformed(
-        op, vxk_padded_outputs(op) * vxk_winograd_point_count(&w) * op->problem.cin, pack_weights, pack_taps);
+        op, vxk_padded_outputs(op) * count_weights(&op->problem, &scheme) * op->problem.cin, pack_weights,
+        pack_taps);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_winograd = {
