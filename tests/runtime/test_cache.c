@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static test_log last_log;
+static const char *last_file, *last_name; // of the kernel that ran
 
 // Runs a kernel on a new device, and returns whether it had to be compiled.
 static bool copying_compiles(const char *folder) {
@@ -20,6 +21,8 @@ static bool copying_compiles(const char *folder) {
     assert_ok(vxk_copy(device, &(vxk_tensor){.rank = 1, .shape = {2}, .strides = {2}, .data = x},
                        &(vxk_tensor){.rank = 1, .shape = {2}, .data = y}));
     assert_true(y[0] == 1 && y[1] == 3);
+    last_file = device->kernels->file;
+    last_name = device->kernels->name;
     vxk_device_destroy(device);
     assert_int_equal(mock.alive, 0);
     return mock.compilations > 0;
@@ -57,8 +60,7 @@ static void the_key_holds_device_driver_and_options(void **state) {
     char options[256];
     snprintf(options, sizeof options, "%s -DOTHER", device->cpu.defines);
     mock.failing_builds = 1;
-    assert_fails(vxk_device_kernel(device, "portable/copy.cl", "copy", options, &kernel), VXK_ERROR_BUILD,
-                 "");
+    assert_fails(vxk_device_kernel(device, last_file, last_name, options, &kernel), VXK_ERROR_BUILD, "");
     assert_int_equal(mock.compilations, 1);
     vxk_device_destroy(device);
 }
@@ -71,10 +73,10 @@ static void the_key_holds_the_source(void **state) {
     vxk_device *device = OPEN_DEVICE(.name = "opencl", .cache_dir = folder.text);
     const vxk_kernel *kernel = NULL;
     mock = (mock_opencl){0};
-    assert_ok(VXK_PORTABLE_KERNEL(device, "copy", &kernel));
+    assert_ok(vxk_device_kernel(device, last_file, last_name, device->cpu.defines, &kernel));
     assert_int_equal(mock.binary_loads, 1);
     mock.failing_builds = 1;
-    assert_fails(vxk_device_kernel(device, "portable/worker.h", "copy", device->cpu.defines, &kernel),
+    assert_fails(vxk_device_kernel(device, "portable/worker.h", last_name, device->cpu.defines, &kernel),
                  VXK_ERROR_BUILD, "");
     assert_int_equal(mock.binary_loads, 1);
     vxk_device_destroy(device);
@@ -82,7 +84,7 @@ static void the_key_holds_the_source(void **state) {
 
 static void assert_rebuilds_once(const char *folder) {
     assert_true(copying_compiles(folder));
-    assert_contains(last_log.text, "warning: rebuilding portable/copy.cl");
+    assert_contains(last_log.text, "warning: rebuilding portable/");
     assert_false(copying_compiles(folder));
     assert_string_equal(last_log.text, "");
 }
@@ -109,7 +111,7 @@ static void a_bad_entry_costs_one_rebuild(void **state) {
 static void an_unwritable_folder_is_only_a_warning(void **state) {
     (void)state;
     assert_true(copying_compiles("/dev/null/cache"));
-    assert_contains(last_log.text, "warning: portable/copy.cl is not cached: cannot write /dev/null/cache/");
+    assert_contains(last_log.text, " is not cached: cannot write /dev/null/cache/");
 }
 
 static void the_folder_comes_from_the_environment(void **state) {
