@@ -44,9 +44,9 @@ INLINE vint round_fixed_point(vint sums, vint multiplier, vint shift, const epil
         shift &= ~left;
     }
     vint high = doubling_high_product(sums, multiplier);
-    // A right shift with ties away from zero. A comparison that holds is -1.
+    // A right shift with ties away from zero. Shifts stand for comparisons, which Oclgrind widens wrongly.
     vint dropped_bits = AS_VINT(~(AS_VUINT(SPLAT_INT(-1)) << AS_VUINT(shift)));
-    vint rounded = (high >> shift) - ((high & dropped_bits) > (dropped_bits >> 1) - (high >> 31));
+    vint rounded = (high >> shift) - (((dropped_bits >> 1) - (high >> 31) - (high & dropped_bits)) >> 31);
     return clamp_vint(rounded, SPLAT_INT((int)e->low), SPLAT_INT((int)e->high));
 }
 
