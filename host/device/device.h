@@ -15,6 +15,7 @@ struct vxk_buffer {
     size_t size;
     void *handle;  // a cl_mem, or on the host and reference devices the memory itself
     void *mapped;  // while the user has it mapped
+    bool blank;    // the next mapping need not bring its contents
     bool borrowed; // stands for host memory of the user's, which may be aligned only to its elements
 };
 

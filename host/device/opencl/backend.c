@@ -76,7 +76,9 @@ static void locate(const vxk_buffer *buffer, uintptr_t *base, uint64_t *position
 
 static vxk_status map(vxk_buffer *buffer, void **data) {
     cl_int result = 0;
-    *data = vxk_cl.EnqueueMapBuffer(queue_of(buffer), buffer->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+    cl_map_flags flags = buffer->blank ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ | CL_MAP_WRITE;
+    buffer->blank = false;
+    *data = vxk_cl.EnqueueMapBuffer(queue_of(buffer), buffer->handle, CL_TRUE, flags, 0,
                                     allocated_size(buffer), 0, NULL, NULL, &result);
     return vxk_opencl_check(result, "clEnqueueMapBuffer");
 }

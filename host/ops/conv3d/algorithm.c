@@ -17,6 +17,7 @@ static vxk_status create_mapped(vxk_conv3d_op *op, int64_t size, vxk_buffer **bu
     VXK_TRY(vxk_buffer_create(op->device, (size_t)size, buffer));
     op->buffers[op->buffer_count++] = *buffer;
     op->info.weights += (size_t)size;
+    (*buffer)->blank = true;
     return vxk_buffer_map(*buffer, data);
 }
 
