@@ -22,6 +22,16 @@ INLINE void restore_weight_shift(block *b, const conv_args *a) {
             if (SHIFTED) b->sums[row][column] += b->inputs[row] * a->weight_shift;
 }
 
+INLINE sum4 four_across(const block *b, int row, int column) {
+    const sum *s = &b->sums[row][column];
+    return (sum4)(s[0], s[1], s[2], s[3]);
+}
+
+INLINE sum4 four_down(const block *b, int row, int column) {
+    return (sum4)(b->sums[row][column], b->sums[row + 1][column], b->sums[row + 2][column],
+                  b->sums[row + 3][column]);
+}
+
 // Where a block lies in the product. Its rows are `row_gap` slots apart, and each four of its columns are
 // `column_gap` channels from the four before.
 typedef struct block_position {
@@ -32,11 +42,9 @@ INLINE void store_raw_block(global sum *workspace, const conv_args *a, const blo
     UNROLLED_FOR (int row = 0; row < ROWS; row++) {
         uint slot = p.slot + row * p.row_gap;
         offset at = raw_sum_at(a, p.part * a->groups + p.group, slot, p.channel);
-        UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
-            const sum *s = &b->sums[row][column];
+        UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4)
             if (slot < a->slab.count)
-                *(global sum4 *)(workspace + at + column / 4 * p.column_gap) = (sum4)(s[0], s[1], s[2], s[3]);
-        }
+                STORE_FOUR(SUM, workspace + at + column / 4 * p.column_gap, four_across(b, row, column));
     }
 }
 
@@ -47,23 +55,19 @@ typedef struct outputs {
 // Four channels of four rows, from `row` and `column` on.
 INLINE void finish_square(outputs *o, const block *b, global const float *terms, const conv_args *a, int row,
                           int column) {
-    sum4 sums[4];
-    UNROLLED_FOR (int i = 0; i < 4; i++) {
-        const sum *s = &b->sums[row + i][column];
-        sums[i] = (sum4)(s[0], s[1], s[2], s[3]);
-    }
 #if TYPE == TYPE_U8
     // A channel at a time, in a real loop, since the scales of four would take too many registers.
+    sum4 queue[4];
+    UNROLLED_FOR (int i = 0; i < 4; i++) queue[i] = four_down(b, row, column + i);
     uint4 words = 0;
     ROLLED_FOR (int channel = 0; channel < 4; channel++) {
-        sum4 rows = (sum4)(sums[0].x, sums[1].x, sums[2].x, sums[3].x);
-        words = words >> 8 | convert_uint4(finish_sums(rows, repeat_terms(terms + channel, a), a)) << 24;
-        UNROLLED_FOR (int i = 0; i < 4; i++) sums[i] = sums[i].yzww;
+        words |= convert_uint4(finish_sums(queue[0], repeat_terms(terms + channel, a), a)) << 8 * channel;
+        UNROLLED_FOR (int i = 0; i < 3; i++) queue[i] = queue[i + 1];
     }
     UNROLLED_FOR (int i = 0; i < 4; i++) o->fours[row + i][column / 4] = as_uchar4(word_of(words, i));
 #else
-    UNROLLED_FOR (int i = 0; i < 4; i++)
-        o->fours[row + i][column / 4] = finish_sums(sums[i], load_terms(terms, a), a);
+    UNROLLED_FOR (int i = row; i < row + 4; i++)
+        o->fours[i][column / 4] = finish_sums(four_across(b, i, column), load_terms(terms, a), a);
 #endif
 }
 

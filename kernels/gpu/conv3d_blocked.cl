@@ -1,9 +1,8 @@
 // An implicit matrix product in registers, without local memory. A work-item sums ROWS neighbouring voxels by
-// COLUMNS channels. Weights are [group][block of COLUMNS][tap][word][COLUMNS], and `moves` has the way from
-// each tap to the next.
+// COLUMNS channels. Weights are [group][block of COLUMNS][tap][word][COLUMNS].
 //
-// The range's axes count voxels, spans of channels and a split sum's parts, and groups. Phones need all this
-// to fit 64 registers, so loops carry running values, and what can be the same for a work-group is.
+// The range's first axis counts voxels, the second spans of channels and a split sum's parts, the third
+// groups. Registers are scarce on phones, so loops carry running values, and a work-group shares all it can.
 #include "gpu/block.h"
 #include "gpu/input.h"
 #include "gpu/weights.h"
@@ -54,15 +53,29 @@ INLINE void add_narrow(block *b, cursor *c, global const element *x, WEIGHTS wei
                        int left) {
     uint4 inputs[ROWS];
     UNROLLED_FOR (int row = 0; row < ROWS; row++)
-        inputs[row] =
-            (c->inside[row] ? gather_word(x, a, row_at(c, a, row), left) : padding_word(a)) ^ flip_word(a);
+        inputs[row] = (c->inside[row] ? gather_word(x, a, row_at(c, a, row), left, has_whole_words(x, a))
+                                      : padding_word(a)) ^
+                      flip_word(a);
     multiply_word(b, inputs, weights, c->weights, 0);
     c->input += WORD_CHANNELS * (offset)a->x.channel;
     c->weights += COLUMNS / 4;
 }
 
-INLINE void add_window(block *b, global const element *x, WEIGHTS weights, global const uint4 *moves,
-                       const conv_args *a, block_position p) {
+// `taken` counts the taps along each axis, like the digits of an odometer.
+INLINE void move_to_next_tap(const conv_args *a, uint taken[3], place *window, cursor *c) {
+    bool carry = true;
+    UNROLLED_FOR (int i = 2; i >= 0; i--) {
+        bool wraps = i > 0 && carry && taken[i] + 1 == a->axes[i].kernel_size;
+        uint taps = wraps ? -taken[i] : carry;
+        taken[i] += taps;
+        window->at[i] += taps * a->axes[i].dilation;
+        c->input += along(&a->x, i, taps * a->axes[i].dilation);
+        carry = wraps;
+    }
+}
+
+INLINE void add_window(block *b, global const element *x, WEIGHTS weights, const conv_args *a,
+                       block_position p) {
     uint first = p.part * a->part_length, words = MIN(a->part_length, a->words - first);
     uint channels = MIN(words * WORD_CHANNELS, a->cin - first * WORD_CHANNELS);
     uint wide_loads = input_is_aligned(x, a, LOAD_WORDS * sizeof(uint)) ? channels / LOAD_CHANNELS : 0;
@@ -70,6 +83,7 @@ INLINE void add_window(block *b, global const element *x, WEIGHTS weights, globa
     cursor c = {offset_of(&a->x, window, first * WORD_CHANNELS) + p.group * (offset)a->x_group,
                 ((offset)p.group * a->pitch + p.channel) / 4 * a->taps * a->words + first * (COLUMNS / 4)};
 
+    uint taken[3] = {0};
     ROLLED_FOR (uint tap = 0; tap < a->taps; tap++) {
         UNROLLED_FOR (int row = 0; row < ROWS; row++)
             c.inside[row] = is_inside(a, window.at[0], window.at[1], window.at[2] + row * a->axes[2].stride);
@@ -79,11 +93,7 @@ INLINE void add_window(block *b, global const element *x, WEIGHTS weights, globa
 
         c.input -= words * WORD_CHANNELS * (offset)a->x.channel;
         c.weights += (a->words - words) * (COLUMNS / 4);
-        uint4 move = moves[tap];
-        UNROLLED_FOR (int i = 0; i < 3; i++) {
-            window.at[i] += word_of(move, i);
-            c.input += along(&a->x, i, word_of(move, i));
-        }
+        move_to_next_tap(a, taken, &window, &c);
     }
 }
 
@@ -97,12 +107,12 @@ INLINE block_position position_of(const conv_args *a, uint id) {
 
 WAVE_ATTRIBUTE kernel void conv3d_blocked(global const element *restrict x, WEIGHTS weights,
                                           global const float *restrict terms, global element *restrict y,
-                                          global const uint4 *restrict moves, const conv_args a) {
+                                          const conv_args a) {
     block_position p = position_of(&a, get_global_id(0));
     if (p.slot >= a.slab.count) return;
     block b;
     clear_block(&b);
-    add_window(&b, x, weights, moves, &a, p);
+    add_window(&b, x, weights, &a, p);
     restore_weight_shift(&b, &a);
     if (a.raw) {
         store_raw_block((global sum *)y, &a, &b, p);

@@ -58,8 +58,9 @@ INLINE void load_stage(stage *s, global const element *x, global const uint4 *we
         UNROLLED_FOR (int i = 0; i < STAGED_ROWS; i++)
             if (inside[i]) s->inputs[i] = load_quad(x, s->origins[i] + shift);
     } else {
+        bool whole = has_whole_words(x, a);
         UNROLLED_FOR (int i = 0; i < STAGED_ROWS; i++)
-            if (inside[i]) s->inputs[i] = gather_quad(x, a, s->origins[i] + shift, left);
+            if (inside[i]) s->inputs[i] = gather_quad(x, a, s->origins[i] + shift, left, whole);
     }
     UNROLLED_FOR (int i = 0; i < STAGED_COLUMNS; i++) {
         uint at = (item + i * ITEMS) % (TILE_COLUMNS * STEP_QUADS);

@@ -8,8 +8,7 @@ kernel void conv3d_unfold(global const element *restrict x, global float *restri
     take_channel_and_cell(&a, &id, depth, a.slab.count, &tap, &slot);
     if (id > 0) return;
     uint channel = take(&tap, a.cin);
-    place p = window_of(&a, locate(&a.slab, slot));
-    UNROLLED_FOR (int i = 2; i >= 0; i--) p.at[i] += take(&tap, a.axes[i].kernel_size) * a.axes[i].dilation;
+    place p = tap_of(&a, locate(&a.slab, slot), tap);
     workspace[a.staged_at + get_global_id(0)] =
         load_value(x, &a, offset_of(&a.x, p, channel), is_inside(&a, p.at[0], p.at[1], p.at[2]));
 }

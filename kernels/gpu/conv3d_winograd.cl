@@ -2,6 +2,8 @@
 // three taps. A work-item takes one plane of one channel of a tile, since a whole tile would not fit in its
 // registers: it mixes the planes as it loads them, then transforms along the other two axes.
 //
+// It loads BAND rows at a time: all of them hide the most latency, and fewer save registers.
+//
 // The workspace holds the transformed input as [point][tile][channel], then the products as raw sums.
 #include "gpu/input.h"
 #include "gpu/output.h"
@@ -19,6 +21,7 @@ typedef struct share {
 } share;
 
 INLINE bool is_flat(const conv_args *a) { return a->axes[0].kernel_size == 1; }
+INLINE uint planes_of(const conv_args *a) { return is_flat(a) ? 1 : POINTS; }
 
 // A warp stays in one plane, and the next warps take the other planes of the same data.
 INLINE share share_of(const conv_args *a, uint id, uint planes, uint channels) {
@@ -45,15 +48,16 @@ INLINE float plane_weight(const conv_args *a, bool forward, uint from, uint to) 
     return weight;
 }
 
-INLINE void add_input_plane(float v[PLANE], float weight, global const element *x, const conv_args *a,
-                            place p, uint channel) {
-    offset at = offset_of(&a->x, p, channel);
-    UNROLLED_FOR (int h = 0; h < POINTS; h++) {
-        UNROLLED_FOR (int w = 0; w < POINTS; w++) {
-            uint down = h * a->axes[1].dilation, across = w * a->axes[2].dilation;
-            v[h * POINTS + w] +=
-                weight * load_value(x, a, at + along(&a->x, 1, down) + along(&a->x, 2, across),
-                                    is_inside(a, p.at[0], p.at[1] + down, p.at[2] + across));
+INLINE void load_input_band(float v[PLANE], global const element *x, const conv_args *a, share s, int first) {
+    place p = window_of(a, s.first);
+    ROLLED_FOR (uint plane = 0; plane < planes_of(a); plane++, p.at[0] += a->axes[0].dilation) {
+        float weight = plane_weight(a, true, plane, s.plane);
+        if (weight == 0 || s.channel >= a->cin) continue;
+        offset at = offset_of(&a->x, p, s.channel);
+        UNROLLED_FOR (int i = first * POINTS; i < (first + BAND) * POINTS; i++) {
+            uint down = i / POINTS * a->axes[1].dilation, across = i % POINTS * a->axes[2].dilation;
+            v[i] += weight * load_value(x, a, at + along(&a->x, 1, down) + along(&a->x, 2, across),
+                                        is_inside(a, p.at[0], p.at[1] + down, p.at[2] + across));
         }
     }
 }
@@ -68,16 +72,12 @@ INLINE void store_point(global element *workspace, offset at, float value) {
 
 kernel void winograd_input(global const element *restrict x, global element *restrict workspace,
                            const conv_args a) {
-    uint planes = is_flat(&a) ? 1 : POINTS, channels = CEIL_DIV(a.cin, QUAD_CHANNELS) * QUAD_CHANNELS;
-    share s = share_of(&a, get_global_id(0), planes, channels);
+    uint channels = CEIL_DIV(a.cin, QUAD_CHANNELS) * QUAD_CHANNELS;
+    share s = share_of(&a, get_global_id(0), planes_of(&a), channels);
     if (s.tile >= a.slab.count) return;
 
     float v[PLANE] = {0};
-    place p = window_of(&a, s.first);
-    ROLLED_FOR (uint plane = 0; plane < planes; plane++, p.at[0] += a.axes[0].dilation) {
-        float weight = plane_weight(&a, true, plane, s.plane);
-        if (weight != 0 && s.channel < a.cin) add_input_plane(v, weight, x, &a, p, s.channel);
-    }
+    UNROLLED_FOR (int h = 0; h < POINTS; h += BAND) load_input_band(v, x, &a, s, h);
     UNROLLED_FOR (int h = 0; h < POINTS; h++) to_points(v + h * POINTS, 1, POINTS);
     UNROLLED_FOR (int w = 0; w < POINTS; w++) to_points(v + w, POINTS, POINTS);
 
@@ -86,16 +86,27 @@ kernel void winograd_input(global const element *restrict x, global element *res
     UNROLLED_FOR (int i = 0; i < PLANE; i++) store_point(workspace, at + i * matrix, v[i]);
 }
 
+// The band's rows come transformed.
+INLINE void load_product_band(float v[PLANE], global const float *workspace, const conv_args *a, share s,
+                              int first) {
+    ROLLED_FOR (uint plane = 0; plane < planes_of(a); plane++) {
+        float weight = plane_weight(a, false, plane, s.plane) * a->scale;
+        if (weight == 0) continue;
+        offset at = raw_sum_at(a, plane * PLANE + first * POINTS, s.tile, s.channel);
+        UNROLLED_FOR (int i = first * POINTS; i < (first + BAND) * POINTS;
+                      i++, at += (offset)a->slab.count * a->pitch)
+            v[i] += weight * workspace[at];
+    }
+    UNROLLED_FOR (int h = first; h < first + BAND; h++) from_points(v + h * POINTS, 1, POINTS, TILE);
+}
+
 // `weights` are the untransformed ones, [tap][cin][cout].
 INLINE float direct_sum(global const element *x, global const float *weights, const conv_args *a,
                         place output, uint channel) {
     float total = 0;
     weights += channel;
     for (uint tap = 0; tap < a->taps && !isnan(total); tap++) {
-        place p = window_of(a, output);
-        p.at[0] += tap / 9 * a->axes[0].dilation;
-        p.at[1] += tap / 3 % 3 * a->axes[1].dilation;
-        p.at[2] += tap % 3 * a->axes[2].dilation;
+        place p = tap_of(a, output, tap);
         bool inside = is_inside(a, p.at[0], p.at[1], p.at[2]);
         ROLLED_FOR (uint i = 0; i < a->cin; i++, weights += a->cout)
             total += load_value(x, a, offset_of(&a->x, p, i), inside) * *weights;
@@ -139,15 +150,8 @@ kernel void winograd_output(global const element *restrict x, global const float
     if (s.tile >= a.slab.count || s.first.at[0] >= a.axes[0].out) return;
 
     float v[PLANE] = {0};
-    ROLLED_FOR (uint plane = 0; plane < (is_flat(&a) ? 1 : POINTS); plane++) {
-        float weight = plane_weight(&a, false, plane, s.plane) * a.scale;
-        if (weight == 0) continue;
-        offset at = raw_sum_at(&a, plane * PLANE, s.tile, s.channel);
-        UNROLLED_FOR (int i = 0; i < PLANE; i++, at += (offset)a.slab.count * a.pitch)
-            v[i] += weight * workspace[at];
-    }
-    UNROLLED_FOR (int w = 0; w < POINTS; w++) from_points(v + w, POINTS, POINTS, TILE);
-    UNROLLED_FOR (int h = 0; h < TILE; h++) from_points(v + h * POINTS, 1, POINTS, TILE);
+    UNROLLED_FOR (int h = 0; h < POINTS; h += BAND) load_product_band(v, workspace, &a, s, h);
+    UNROLLED_FOR (int w = 0; w < TILE; w++) from_points(v + w, POINTS, POINTS, TILE);
 
     // The transforms spread a NaN or an infinity over the tile, and can overflow where the direct sum does
     // not.

@@ -8,6 +8,9 @@
 
 #include "gpu/words.h"
 
+// Other compilers refuse these constraints, even in a function that is never called.
+#ifdef MMA
+
 #if TYPE == TYPE_F16
 #define MMA_INSTRUCTION "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 #define MMA_SUM "+f"
@@ -25,4 +28,5 @@ INLINE void multiply_in_warp(uint4 upper, uint4 lower, uint4 column, sum upper_s
                            "r"(word_of(lower, i + 1)), "r"(word_of(column, i)), "r"(word_of(column, i + 1)));
 }
 
+#endif
 #endif

@@ -48,6 +48,11 @@ INLINE element4 finish_sums(sum4 sums, channel_terms t, const conv_args *a) {
 #endif
 }
 
+// One aligned store. The conversion does nothing, but without it Oclgrind splits the store and then reports
+// its own undefined value.
+#define STORE_FOUR(type, to, values)                                                                         \
+    (*(global PASTE(type, 4) *)(to) = PASTE(convert_, PASTE(type, 4))(values))
+
 // Stores the first `count` values, `step` elements apart.
 INLINE void scatter(global element *y, offset at, offset step, int count, element4 values) {
     if (count > 0) y[at] = values.x;
@@ -58,7 +63,7 @@ INLINE void scatter(global element *y, offset at, offset step, int count, elemen
 
 INLINE void store_channels(global element *y, const conv_args *a, offset at, int count, element4 values) {
     if (count >= 4 && (((uint)(uintptr_t)y | a->y_strides) & (sizeof values - 1)) == 0)
-        *(global element4 *)(y + at) = values;
+        STORE_FOUR(ELEMENT, y + at, values);
     else
         scatter(y, at, a->y.channel, count, values);
 }

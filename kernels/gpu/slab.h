@@ -48,6 +48,13 @@ INLINE place window_of(const conv_args *a, place p) {
     return p;
 }
 
+// Where one tap of an output voxel's window lies.
+INLINE place tap_of(const conv_args *a, place output, uint tap) {
+    place p = window_of(a, output);
+    UNROLLED_FOR (int i = 2; i >= 0; i--) p.at[i] += take(&tap, a->axes[i].kernel_size) * a->axes[i].dilation;
+    return p;
+}
+
 INLINE offset along(const volume_view *view, int axis, uint distance) {
     return (offset)(int)distance * (offset)view->axis[axis];
 }

@@ -18,9 +18,9 @@ typedef struct family_traits {
 // phones is 100 ms; Windows allows 2 s.
 static const family_traits families[] = {
     [VXK_FAMILY_CPU] = {.rates = {1, 4, 2e9, 1e10, 2e-5, INFINITY, INT_MAX}},
-    [VXK_FAMILY_MALI] = {{20, 32, 8e8, 3e10, 4e-5, 0.01, 4}, 256, 32 << 10, 1 << 30, 1 << 16},
+    [VXK_FAMILY_MALI] = {{20, 32, 8e8, 3e10, 4e-5, 0.01, 4}, 256, 32 << 10, 1 << 30, 0},
     [VXK_FAMILY_ADRENO] = {{4, 256, 7e8, 4e10, 3e-5, 0.01, 10}, 256, 32 << 10, 1 << 30, 1 << 27},
-    [VXK_FAMILY_DESKTOP] = {{40, 128, 1.6e9, 4e11, 5e-6, 0.1, 16}, 256, 48 << 10, INT64_MAX, 1 << 27},
+    [VXK_FAMILY_DESKTOP] = {{40, 128, 1.6e9, 5e11, 5e-6, 0.1, 16}, 256, 48 << 10, INT64_MAX, 1 << 27},
 };
 
 vxk_gpu *vxk_gpu_of(const vxk_device *device) { return &((vxk_opencl *)device->state)->gpu; }

@@ -129,7 +129,8 @@ static vxk_status load_or_compile(const vxk_device *device, const char *file, co
                                   cl_program *program) {
     recipe r = {.file = file};
     // Without -w some drivers print a count of warnings to stderr.
-    snprintf(r.options, sizeof r.options, "-cl-std=CL1.2 -w %s", defines);
+    snprintf(r.options, sizeof r.options, "%s-w %s", strstr(defines, "-cl-std=") ? "" : "-cl-std=CL1.2 ",
+             defines);
     VXK_TRY(vxk_source_expand(file, &r.source));
     vxk_status status = derive_key(device->state, &r);
     if (status == VXK_OK) {

@@ -40,29 +40,17 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
     }
 }
 
-// Taps past the last lie outside the input.
-static void locate_tap(const vxk_conv3d_problem *p, int64_t tap, uint32_t at[3]) {
-    for (int i = 2; i >= 0; tap /= p->axes[i--].kernel) at[i] = tap % p->axes[i].kernel * p->axes[i].dilation;
-    if (tap > 0) at[0] = OUTSIDE;
-}
-
-static void pack_moves(const vxk_conv3d_op *op, void *packed) {
-    uint32_t(*moves)[4] = packed;
-    for (int64_t tap = 0; tap < op->problem.taps; tap++) {
-        uint32_t from[4] = {0}, to[4] = {0};
-        locate_tap(&op->problem, tap, from);
-        locate_tap(&op->problem, tap + 1, to);
-        for (int i = 0; i < 4; i++) moves[tap][i] = to[i] - from[i];
-    }
-}
-
+// Where each quad of the sum lies in the window. Those that only fill up the last step lie outside the input.
 static void pack_quads(const vxk_conv3d_op *op, void *packed) {
     const vxk_conv3d_problem *p = &op->problem;
     const conv_args *args = &((const vxk_gemm *)op->state)->args;
     int64_t tap_quads = vxk_ceil_div(args->words, QUAD_WORDS);
     uint32_t(*quads)[4] = packed;
     for (int64_t q = 0; q < (int64_t)args->steps * STEP_QUADS; q++) {
-        locate_tap(p, q / tap_quads, quads[q]);
+        int64_t tap = q / tap_quads;
+        for (int i = 2; i >= 0; tap /= p->axes[i--].kernel)
+            quads[q][i] = tap % p->axes[i].kernel * p->axes[i].dilation;
+        if (tap > 0) quads[q][0] = OUTSIDE;
         quads[q][3] = q % tap_quads * QUAD_WORDS * vxk_gpu_word_channels(p);
     }
 }
@@ -119,8 +107,7 @@ vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
     VXK_TRY((vxk_gemm_is_tiled(kind) ? build_tiled : build_blocked)(op, path, gemm));
     VXK_TRY(vxk_conv3d_pack(op, gemm->sizes.weight_quads * QUAD_BYTES, pack_weights, &gemm->weights));
     if (vxk_gemm_is_tiled(kind))
-        return vxk_conv3d_pack(op, gemm->sizes.length * STEP_QUADS * QUAD_BYTES, pack_quads, &gemm->window);
-    VXK_TRY(vxk_conv3d_pack(op, op->problem.taps * QUAD_BYTES, pack_moves, &gemm->window));
+        return vxk_conv3d_pack(op, gemm->sizes.length * STEP_QUADS * QUAD_BYTES, pack_quads, &gemm->quads);
     if (kind == VXK_GEMM_IMAGE) {
         VXK_TRY(vxk_gpu_create_image(gemm->weights, &gemm->weights));
         op->buffers[op->buffer_count++] = gemm->weights;
@@ -133,6 +120,6 @@ vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_
     int64_t items[3];
     vxk_gemm_range(&gemm->plan, &gemm->sizes, args->slab.count, items);
     return vxk_gpu_launch_grid(device, gemm->kernel,
-                               (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->window, NULL}, args, items,
+                               (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->quads, NULL}, args, items,
                                gemm->plan.shape.group);
 }

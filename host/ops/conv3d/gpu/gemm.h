@@ -10,7 +10,7 @@ typedef struct vxk_gemm {
     conv_args args;   // but for the views, the slab's position and size, and the epilogue
     int input_offset; // as vxk_conv3d_pack_epilogue() takes it
     const vxk_kernel *kernel;
-    vxk_buffer *weights, *window; // the second is the kernel's table of taps or quads
+    vxk_buffer *weights, *quads; // the second only for the tiled kernel
 } vxk_gemm;
 
 // `op->state` starts with a vxk_gemm that has its plan.

@@ -7,7 +7,7 @@
 
 // Mali's local memory is no faster than the rest, so it has no tiled shapes.
 static const unsigned families_of_kind[] = {[VXK_GEMM_DIRECT] = ~0U,
-                                            [VXK_GEMM_IMAGE] = PHONES,
+                                            [VXK_GEMM_IMAGE] = FAMILY(ADRENO),
                                             [VXK_GEMM_TILED] = FAMILY(DESKTOP) | FAMILY(ADRENO),
                                             [VXK_GEMM_TENSOR] = FAMILY(DESKTOP)};
 
@@ -153,11 +153,9 @@ static double loads_per_quad(const vxk_conv3d_problem *p, const vxk_gemm_shape *
 static double blocked_clocks(const vxk_device *device, const vxk_conv3d_problem *p, const vxk_gemm_plan *plan,
                              double multiply) {
     enum { MALI_REGISTERS = 64, OTHER_REGISTERS = 20 };
-    // Adreno's buffer reads bypass its first cache. On Mali an image is said to gain little, so the tuner
-    // decides.
-    bool adreno = device->family == VXK_FAMILY_ADRENO;
-    double load = device->family == VXK_FAMILY_MALI ? 6 : 10, weight_load = load;
-    if (plan->kind == VXK_GEMM_IMAGE) weight_load = adreno ? load / 2 : load + 1;
+    double load = device->family == VXK_FAMILY_MALI ? 6 : 10;
+    // Adreno's buffer reads bypass its first cache.
+    double weight_load = plan->kind == VXK_GEMM_IMAGE ? load / 2 : load;
     const vxk_gemm_shape *s = &plan->shape;
     double word = s->rows * s->columns * multiply +
                   (s->rows * loads_per_quad(p, s) * load + s->columns * weight_load) / QUAD_WORDS;
@@ -170,7 +168,7 @@ static double blocked_clocks(const vxk_device *device, const vxk_conv3d_problem 
 static double tiled_clocks(const vxk_device *device, const vxk_conv3d_problem *p, const vxk_gemm_plan *plan,
                            double multiply) {
     const vxk_gemm_shape *s = &plan->shape;
-    double local_load = device->family == VXK_FAMILY_DESKTOP ? 2 : 10;
+    double local_load = device->family == VXK_FAMILY_DESKTOP ? 4 : 10;
     double fragments = (s->rows + s->columns) * (plan->kind == VXK_GEMM_TENSOR ? 8 : STEP_QUADS * local_load);
     double staging =
         STEP_QUADS * (s->voxels * (10 + 4 * loads_per_quad(p, s)) + s->channels * 6.0) / s->group;

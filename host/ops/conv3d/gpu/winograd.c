@@ -126,8 +126,9 @@ static vxk_status prepare_product(vxk_conv3d_op *op, winograd_state *state) {
 }
 
 static vxk_status build_transform(const vxk_conv3d_op *op, const char *name, const vxk_kernel **kernel) {
-    return vxk_gpu_kernel(op, "gpu/conv3d_winograd.cl", name, kernel, "-DTILE=%d %s",
-                          op->choice.settings[SETTING_TILE],
+    int tile = op->choice.settings[SETTING_TILE];
+    int band = tile == 4 && op->device->family == VXK_FAMILY_MALI ? 2 : tile + 2;
+    return vxk_gpu_kernel(op, "gpu/conv3d_winograd.cl", name, kernel, "-DTILE=%d -DBAND=%d %s", tile, band,
                           vxk_path_defines(vxk_path_for_values(op->device, op->problem.dtype)));
 }
 
