@@ -29,6 +29,8 @@ enum {
 
 // Any sum but 0 saturates from this left shift on, so shifts stop here.
 enum { MAX_LEFT_SHIFT = 12 };
+// Up to this right shift, a sum too large for a float to hold exactly saturates.
+enum { MAX_USUAL_SHIFT = 15 };
 
 // What turns a sum into an output.
 typedef struct epilogue_args {
@@ -37,8 +39,8 @@ typedef struct epilogue_args {
     int activates;   // float: whether the three above change anything
     int zero;        // 8-bit: the output's zero point
     int nearest_even;
-    int shifts_left; // whether any shift is negative
-    int term_pitch;  // from one row of the terms buffer to the next
+    int unusual_shifts; // whether any is negative or above MAX_USUAL_SHIFT
+    int term_pitch;     // from one row of the terms buffer to the next
 } epilogue_args;
 
 #endif

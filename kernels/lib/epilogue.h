@@ -34,9 +34,25 @@ INLINE vint round_nearest_even(vint sums, vec multiplier, const epilogue_args *e
            AS_VINT(magic);
 }
 
+#if X86_BITS == 512
+// The two roundings of the fixed-point rule come to floor(sum * m + 1/2 + nudge), where the nudge is half of
+// the first rounding's step, away from zero. A multiply-add that rounds down keeps that floor exact.
+INLINE vint round_fixed_point_in_floats(vint sums, vint multiplier, vint shift) {
+    vec half_step = AS_VEC((126 - shift) << 23), nudge = choose(shift > SPLAT_INT(0), half_step, SPLAT(0));
+    vec scaled = choose(sums < SPLAT_INT(0), 0.5F - nudge, 0.5F + nudge);
+    __asm__("vfmadd231ps %{rd-sae%}, %2, %1, %0\n vcvtps2dq %{rd-sae%}, %0, %0"
+            : "+v"(scaled)
+            : "v"(to_float(sums)), "v"(to_float(multiplier) * 0x1p-30F * half_step));
+    return AS_VINT(scaled);
+}
+#endif
+
 INLINE vint round_fixed_point(vint sums, vint multiplier, vint shift, const epilogue_args *e) {
+#if X86_BITS == 512
+    if (!e->unusual_shifts) return round_fixed_point_in_floats(sums, multiplier, shift);
+#endif
     vint zero = SPLAT_INT(0);
-    if (e->shifts_left) {
+    if (e->unusual_shifts) {
         // Sums beyond this saturate the output anyway.
         vint limit = SPLAT_INT(1 << (30 - MAX_LEFT_SHIFT)), left = shift < zero;
         sums = choose_int(left, AS_VINT(AS_VUINT(clamp_vint(sums, -limit, limit)) << AS_VUINT(-shift & left)),
@@ -46,8 +62,7 @@ INLINE vint round_fixed_point(vint sums, vint multiplier, vint shift, const epil
     vint high = doubling_high_product(sums, multiplier);
     // A right shift with ties away from zero. Shifts stand for comparisons, which Oclgrind widens wrongly.
     vint dropped_bits = AS_VINT(~(AS_VUINT(SPLAT_INT(-1)) << AS_VUINT(shift)));
-    vint rounded = (high >> shift) - (((dropped_bits >> 1) - (high >> 31) - (high & dropped_bits)) >> 31);
-    return clamp_vint(rounded, SPLAT_INT((int)e->low), SPLAT_INT((int)e->high));
+    return (high >> shift) - (((dropped_bits >> 1) - (high >> 31) - (high & dropped_bits)) >> 31);
 }
 
 // Returns the values to store, within the range of the output type.
@@ -57,7 +72,8 @@ INLINE vint requantize(vint sums, channel_scales scales, const epilogue_args *e)
         scales.shift = choose_int(sums >> 31, scales.negative_shift, scales.shift);
     }
     if (e->nearest_even) return round_nearest_even(sums, AS_VEC(scales.multiplier), e) + e->zero;
-    return round_fixed_point(sums, scales.multiplier, scales.shift, e) + e->zero;
+    vint rounded = round_fixed_point(sums, scales.multiplier, scales.shift, e);
+    return clamp_vint(rounded, SPLAT_INT((int)e->low), SPLAT_INT((int)e->high)) + e->zero;
 }
 
 #endif

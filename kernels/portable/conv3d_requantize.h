@@ -28,7 +28,7 @@ INLINE void requantize_column_with(sum_column c, channel_scales scales, const ep
 // The usual settings get loops without their tests.
 INLINE void requantize_column(sum_column c, channel_scales scales, epilogue_args e) {
     epilogue_args usual = {.slope = 1, .low = e.low, .high = e.high, .zero = e.zero};
-    if (e.slope != 1 || e.shifts_left) {
+    if (e.slope != 1 || e.unusual_shifts) {
         requantize_column_with(c, scales, &e);
     } else if (e.nearest_even) {
         usual.nearest_even = 1;

@@ -58,7 +58,7 @@ static void encode_multiplier(float real, epilogue_args *args, term *multiplier)
     if (exponent < -31) return;
     multiplier->integer = (int32_t)ldexpf(fraction, 31);
     multiplier[args->term_pitch].integer = (int32_t)vxk_max(-exponent, -MAX_LEFT_SHIFT);
-    args->shifts_left |= exponent > 0;
+    args->unusual_shifts |= exponent > 0 || exponent < -MAX_USUAL_SHIFT;
 }
 
 static void pack_quantized_terms(const vxk_conv3d_op *op, int input_offset, epilogue_args *args,

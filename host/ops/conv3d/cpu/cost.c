@@ -82,7 +82,7 @@ double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, b
     row r = {width->block, width->phases, (int)vxk_min(args->slice, args->cout),
              (int64_t)args->groups * args->cout, adjacent ? height->block : 1};
     double requantizing =
-        op->problem.quantized ? 6.0 * width->block * args->slice / op->device->cpu.lanes : 0;
+        op->problem.quantized ? 4.0 * width->block * args->slice / op->device->cpu.lanes : 0;
     return requantizing + row_cycles(op, r, as_planes);
 }
 

@@ -31,13 +31,17 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     a->scratch.rows = vxk_add_scratch(a, 4.0 * DEPTHWISE_HEIGHT * (double)op->problem.taps);
     a->scratch.sums = vxk_add_scratch(a, ((double)DEPTHWISE_HEIGHT * width->block + cpu->lanes) * a->slice);
 
-    double misses = vxk_miss_rate(cpu, staged * sizeof(float)) * staged / cpu->lanes;
+    // What is read in place arrives while the sums are made, and only a window's planes need stay in the
+    // cache.
+    bool in_place = op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes && width->taps <= 3;
+    double footprint = in_place ? staged * depth->taps / depth->span : staged;
+    double misses = vxk_miss_rate(cpu, footprint * sizeof(float)) * staged / cpu->lanes;
     double moving = (double)depth->span * height->span *
                         vxk_input_row_cycles(op, a, (int)vxk_min(a->slice, a->cin), false) +
                     (double)depth->block * height->block * vxk_output_row_cycles(op, a, false) + 8 * misses;
-    // What is read in place arrives while the sums are made.
-    if (op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes && width->taps <= 3) moving *= 0.3;
-    return moving + vxk_block_voxels(a) * a->slice / cpu->lanes * (5 + 0.65 * (double)op->problem.taps);
+
+    return (in_place ? 0.5 : 1) * moving +
+           vxk_block_voxels(a) * a->slice / cpu->lanes * (5 + 0.65 * (double)op->problem.taps);
 }
 
 static vxk_block_scheme scheme_of(const vxk_conv3d_op *op) {
