@@ -44,14 +44,14 @@ INLINE void aim_stage(stage *s, local offset *voxels, const conv_args *a, uint i
 }
 
 INLINE void load_stage(stage *s, global const element *x, global const uint4 *weights, const conv_args *a,
-                       uint item, uint4 quad) {
-    offset shift = along(&a->x, 0, quad.x) + along(&a->x, 1, quad.y) + along(&a->x, 2, quad.z) +
-                   quad.w * (offset)a->x.channel;
-    int left = a->cin - quad.w;
+                       uint item, uint4 q) {
+    offset shift =
+        along(&a->x, 0, q.x) + along(&a->x, 1, q.y) + along(&a->x, 2, q.z) + q.w * (offset)a->x.channel;
+    int left = a->cin - q.w;
     bool inside[STAGED_ROWS];
     UNROLLED_FOR (int i = 0; i < STAGED_ROWS; i++) {
         const uint *at = s->windows[i].at;
-        inside[i] = is_inside(a, at[0] + quad.x, at[1] + quad.y, at[2] + quad.z);
+        inside[i] = is_inside(a, at[0] + q.x, at[1] + q.y, at[2] + q.z);
         s->inputs[i] = padding_word(a);
     }
     if (left >= QUAD_CHANNELS && input_is_aligned(x, a, sizeof(uint4))) {
@@ -82,12 +82,12 @@ INLINE void store_stage(const stage *s, local tile *t, const conv_args *a, uint 
 INLINE uint first_row(uint item) { return item / WARP % WARPS_DOWN * 8 * ROWS + item % WARP / 4; }
 INLINE uint first_column(uint item) { return item / WARP / WARPS_DOWN * 4 * COLUMNS + item % 4 * 4; }
 
-INLINE uint4 input_quad(local const tile *t, uint quad, uint item, int row) {
-    return t->inputs[quad][first_row(item) + 8 * row];
+INLINE uint4 input_quad(local const tile *t, uint q, uint item, int row) {
+    return t->inputs[q][first_row(item) + 8 * row];
 }
 
-INLINE uint4 weight_quad(local const tile *t, uint quad, uint item, int column) {
-    return t->weights[quad][SKEWED(first_column(item)) + SKEWED(column / 4 * 16) + column % 4];
+INLINE uint4 weight_quad(local const tile *t, uint q, uint item, int column) {
+    return t->weights[q][SKEWED(first_column(item)) + SKEWED(column / 4 * 16) + column % 4];
 }
 
 #if defined(MMA) || defined(MMA_IN_SOFTWARE)
@@ -110,10 +110,10 @@ INLINE void multiply_fragments(local const tile *t, uint item, int row, int colu
                      column < COLUMNS ? column_fragment(t, item, column) : (uint4)WORD_OF_ONES, upper, lower);
 #else
     // What the instruction does with the fragments of the other lanes, to check them on any device.
-    for (uint quad = 0; quad < STEP_QUADS; quad++) {
-        uint row_lane = item - item % 4 + quad;
+    for (uint q = 0; q < STEP_QUADS; q++) {
+        uint row_lane = item - item % 4 + q;
         UNROLLED_FOR (int i = 0; i < 2; i++) {
-            uint column_lane = item - item % WARP + 4 * (2 * (item % 4) + i) + quad;
+            uint column_lane = item - item % WARP + 4 * (2 * (item % 4) + i) + q;
             uint4 w = column < COLUMNS ? column_fragment(t, column_lane, column) : (uint4)WORD_OF_ONES;
             upper[i] = multiply_add_quads(row_fragment(t, row_lane, row), w, upper[i]);
             lower[i] = multiply_add_quads(row_fragment(t, row_lane, row + 1), w, lower[i]);
@@ -137,14 +137,14 @@ INLINE void multiply_tile(block *b, local const tile *t, uint item) {
 #else
 
 INLINE void multiply_tile(block *b, local const tile *t, uint item) {
-    ROLLED_FOR (uint quad = 0; quad < STEP_QUADS; quad++) {
+    ROLLED_FOR (uint q = 0; q < STEP_QUADS; q++) {
         uint4 inputs[ROWS];
         UNROLLED_FOR (int row = 0; row < ROWS; row++) {
-            inputs[row] = input_quad(t, quad, item, row);
+            inputs[row] = input_quad(t, q, item, row);
             if (SHIFTED) b->inputs[row] = multiply_add_quads(inputs[row], WORD_OF_ONES, b->inputs[row]);
         }
         UNROLLED_FOR (int column = 0; column < COLUMNS; column++) {
-            uint4 w = weight_quad(t, quad, item, column);
+            uint4 w = weight_quad(t, q, item, column);
             UNROLLED_FOR (int row = 0; row < ROWS; row++)
                 b->sums[row][column] = multiply_add_quads(inputs[row], w, b->sums[row][column]);
         }

@@ -11,12 +11,12 @@ WAVE_ATTRIBUTE kernel void trial(global const uint4 *rows, WEIGHTS columns, glob
     multiply_in_warp(rows[g * STEP_QUADS + t], rows[(g + 8) * STEP_QUADS + t], columns[g * STEP_QUADS + t],
                      sums[0], sums[1]);
 #else
-    for (int quad = 0; quad < STEP_QUADS; quad++)
+    for (int q = 0; q < STEP_QUADS; q++)
         UNROLLED_FOR (int i = 0; i < 2; i++)
             UNROLLED_FOR (int j = 0; j < 2; j++)
                 sums[i][j] =
-                    multiply_add_quads(rows[(g + 8 * i) * STEP_QUADS + quad],
-                                       READ_WEIGHTS(columns, (2 * t + j) * STEP_QUADS, quad), sums[i][j]);
+                    multiply_add_quads(rows[(g + 8 * i) * STEP_QUADS + q],
+                                       READ_WEIGHTS(columns, (2 * t + j) * STEP_QUADS, q), sums[i][j]);
 #endif
     UNROLLED_FOR (int i = 0; i < 2; i++)
         UNROLLED_FOR (int j = 0; j < 2; j++) product[(g + 8 * i) * pitch + 2 * t + j] = sums[i][j];

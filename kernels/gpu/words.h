@@ -73,8 +73,8 @@ INLINE sum multiply_add(uint x, uint w, sum total) {
 
 #endif
 
-INLINE uint word_of(uint4 quad, int i) {
-    return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w;
+INLINE uint word_of(uint4 words, int i) {
+    return i == 0 ? words.x : i == 1 ? words.y : i == 2 ? words.z : words.w;
 }
 
 INLINE sum multiply_add_quads(uint4 x, uint4 w, sum total) {

@@ -25,15 +25,25 @@ static char load_failure[256];
 // Before 1.6.1, two threads could not compile one routine at once.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+// Returns why the library will not do, or NULL.
+static const char *find_functions(void *library) {
+    if (!library || !(*(void **)&clblast.gemm = dlsym(library, "CLBlastSgemmWithTempBuffer")) ||
+        !(*(void **)&clblast.gemm_batch = dlsym(library, "CLBlastSgemmStridedBatched")) ||
+        !(*(void **)&clblast.clear_cache = dlsym(library, "CLBlastClearCache")))
+        return dlerror();
+    // Our handles would crash any other OpenCL library.
+    void *theirs = dlsym(library, "clGetCommandQueueInfo");
+    return !theirs || theirs == *(void **)&vxk_cl.GetCommandQueueInfo ? NULL
+                                                                      : "it links another OpenCL library";
+}
+
 static void load_library(void) {
     const char *name = vxk_setting(NULL, "VOXKERN_CLBLAST_LIBRARY");
     void *library = dlopen(name ? name : "libclblast.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library && !name) library = dlopen("libclblast.so", RTLD_NOW | RTLD_LOCAL);
-    if (library && (*(void **)&clblast.gemm = dlsym(library, "CLBlastSgemmWithTempBuffer")) &&
-        (*(void **)&clblast.gemm_batch = dlsym(library, "CLBlastSgemmStridedBatched")) &&
-        (*(void **)&clblast.clear_cache = dlsym(library, "CLBlastClearCache")))
-        return;
-    snprintf(load_failure, sizeof load_failure, "no CLBlast library: %s", dlerror());
+    const char *reason = find_functions(library);
+    if (!reason) return;
+    snprintf(load_failure, sizeof load_failure, "no CLBlast library: %s", reason);
     if (library) dlclose(library);
 }
 
