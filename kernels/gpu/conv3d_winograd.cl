@@ -137,7 +137,7 @@ INLINE uint store_plane(global element *y, const conv_args *a, const float v[PLA
             suspects |= (uint)(exists && !isfinite(row[w])) << (h * TILE + w);
         }
         scatter(y, offset_of(&a->y, moved(a, s.first, h, 0), s.channel), along(&a->y, 2, a->axes[2].dilation),
-                count, finish_sums((float4)(row[0], row[1], row[2], row[3]), t, a));
+                count, finish_sums((sum4)(row[0], row[1], row[2], row[3]), t, a));
     }
     return suspects;
 }

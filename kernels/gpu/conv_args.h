@@ -10,7 +10,7 @@ enum {
     STEP_QUADS = 4, // how much of the sum the tiled kernel stages at once
     WARP = 32,
     OUTSIDE = 1 << 30, // added to any coordinate, gives one in the padding
-    DEPTHWISE_ROWS = 8,
+    DEPTHWISE_VOXELS = 8,
     SLIDING_TAPS = 3 // along a row, which the depthwise kernel serves from one set of loads
 };
 

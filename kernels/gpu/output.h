@@ -10,18 +10,13 @@
 
 typedef struct channel_terms {
     vec bias;
-#if TYPE == TYPE_U8
-    channel_scales scales;
-#endif
+    channel_scales scales; // for 8-bit tensors
 } channel_terms;
 
 // For four channels, from the one at `terms` on.
 INLINE channel_terms load_terms(global const float *terms, const conv_args *a) {
-    channel_terms t;
-    t.bias = load_vec(terms);
-#if TYPE == TYPE_U8
-    t.scales = load_scales(terms, &a->epilogue);
-#endif
+    channel_terms t = {.bias = load_vec(terms)};
+    if (TYPE == TYPE_U8) t.scales = load_scales(terms, &a->epilogue);
     return t;
 }
 
@@ -29,10 +24,8 @@ INLINE channel_terms load_terms(global const float *terms, const conv_args *a) {
 INLINE channel_terms repeat_terms(global const float *terms, const conv_args *a) {
     channel_terms t = load_terms(terms, a);
     t.bias = t.bias.xxxx;
-#if TYPE == TYPE_U8
     t.scales = (channel_scales){t.scales.multiplier.xxxx, t.scales.shift.xxxx,
                                 t.scales.negative_multiplier.xxxx, t.scales.negative_shift.xxxx};
-#endif
     return t;
 }
 

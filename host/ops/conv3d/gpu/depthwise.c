@@ -15,9 +15,10 @@ static double estimate(const vxk_conv3d_op *op) {
     const vxk_conv3d_axis *across = &p->axes[2];
     int64_t sliding = across->stride == across->dilation ? across->kernel / SLIDING_TAPS : 0;
     int64_t loads =
-        across->kernel * (DEPTHWISE_ROWS + 1) - sliding * (SLIDING_TAPS - 1) * (DEPTHWISE_ROWS - 1);
-    int64_t clocks = p->axes[0].kernel * p->axes[1].kernel * loads * LOAD_CLOCKS + p->taps * DEPTHWISE_ROWS;
-    double items = (double)vxk_gpu_slots(p, DEPTHWISE_ROWS) / DEPTHWISE_ROWS * (double)(p->groups * p->cout);
+        across->kernel * (DEPTHWISE_VOXELS + 1) - sliding * (SLIDING_TAPS - 1) * (DEPTHWISE_VOXELS - 1);
+    int64_t clocks = p->axes[0].kernel * p->axes[1].kernel * loads * LOAD_CLOCKS + p->taps * DEPTHWISE_VOXELS;
+    double items =
+        (double)vxk_gpu_slots(p, DEPTHWISE_VOXELS) / DEPTHWISE_VOXELS * (double)(p->groups * p->cout);
     return vxk_gpu_seconds(op->device, items, (double)(clocks + START_CLOCKS), vxk_gpu_tensor_bytes(p));
 }
 
@@ -34,10 +35,10 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
 static vxk_status prepare(vxk_conv3d_op *op) {
     const vxk_conv3d_problem *p = &op->problem;
     depthwise_state *state = op->state;
-    state->args = vxk_gpu_describe(p, DEPTHWISE_ROWS);
+    state->args = vxk_gpu_describe(p, DEPTHWISE_VOXELS);
     state->args.slab.count =
-        vxk_gpu_slab_slots(op->device, vxk_gpu_slots(p, DEPTHWISE_ROWS), op->choice.run_cost,
-                           vxk_ceil_div(p->groups * p->cout, DEPTHWISE_ROWS), DEPTHWISE_ROWS);
+        vxk_gpu_slab_slots(op->device, vxk_gpu_slots(p, DEPTHWISE_VOXELS), op->choice.run_cost,
+                           vxk_ceil_div(p->groups * p->cout, DEPTHWISE_VOXELS), DEPTHWISE_VOXELS);
     VXK_TRY(vxk_gpu_kernel(op, "gpu/conv3d_depthwise.cl", "conv3d_depthwise", &state->kernel, "%s",
                            vxk_path_defines(vxk_path_for_values(op->device, p->dtype))));
     VXK_TRY(vxk_gpu_pack_filter(op, &state->weights));
@@ -46,7 +47,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
 
 static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x, vxk_buffer *y) {
     const depthwise_state *state = op->state;
-    int64_t items = (int64_t)(args->slab.count / DEPTHWISE_ROWS) * args->groups * args->cout;
+    int64_t items = (int64_t)(args->slab.count / DEPTHWISE_VOXELS) * args->groups * args->cout;
     return vxk_gpu_launch(op->device, state->kernel,
                           (vxk_buffer *[]){x, state->weights, state->terms, y, NULL}, args, items,
                           op->choice.settings[0]);
