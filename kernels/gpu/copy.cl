@@ -20,11 +20,12 @@ typedef uint unit;
 #define LOAD_UNALIGNED(from) vload4(0, from)
 #endif
 
-typedef union piece {
-    uint4 all;
-    uint words[4];
-    unit units[UNITS];
-} piece;
+// By shifts, because compilers keep a union of bytes and words in memory.
+INLINE uint4 pack_units(const unit *units) {
+    uint words[4] = {0};
+    UNROLLED_FOR (int i = 0; i < UNITS; i++) words[i * UNIT / 4] |= (uint)units[i] << i * UNIT % 4 * 8;
+    return (uint4)(words[0], words[1], words[2], words[3]);
+}
 
 #if HAS_PARTS
 #define PLACE_PARAMS                                                                                         \
@@ -108,13 +109,13 @@ INLINE piece_span span_of(global const unit *segment, int length, uint number) {
 INLINE bool has_unit(piece_span span, int i) { return (uint)(span.first + i) < (uint)span.length; }
 INLINE bool is_whole(piece_span span) { return span.first >= 0 && span.first + UNITS <= span.length; }
 
-INLINE void store_piece(global unit *segment, piece_span span, piece value) {
+INLINE void store_piece(global unit *segment, piece_span span, const unit *units) {
     if (is_whole(span)) {
-        *(global uint4 *)(segment + span.first) = value.all;
+        *(global uint4 *)(segment + span.first) = pack_units(units);
         return;
     }
     UNROLLED_FOR (int i = 0; i < UNITS; i++)
-        if (has_unit(span, i)) segment[span.first + i] = value.units[i];
+        if (has_unit(span, i)) segment[span.first + i] = units[i];
 }
 
 // Each work-item fetches one piece of the target.
@@ -129,18 +130,16 @@ kernel void copy_gather(PLACE_PARAMS, gpu_copy_args args) {
 
     piece_span span = span_of(to, args.length, number);
     box_cursor cursor = enter_box(args.box, max(span.first, 0));
-    piece value = {(uint4)0};
     if (is_whole(span) && args.box.strides[0] == 1 && cursor.inner + UNITS <= args.box.extents[0].value) {
         from += cursor.offset;
-        if ((size_t)from % COPY_PIECE == 0)
-            value.all = *(global const uint4 *)from;
-        else
-            value.all = LOAD_UNALIGNED(from);
-    } else {
-        UNROLLED_FOR (int i = 0; i < UNITS; i++)
-            if (has_unit(span, i)) value.units[i] = from[advance(args.box, &cursor)];
+        *(global uint4 *)(to + span.first) =
+            (size_t)from % COPY_PIECE ? LOAD_UNALIGNED(from) : *(global const uint4 *)from;
+        return;
     }
-    store_piece(to, span, value);
+    unit units[UNITS];
+    UNROLLED_FOR (int i = 0; i < UNITS; i++)
+        units[i] = has_unit(span, i) ? from[advance(args.box, &cursor)] : 0;
+    store_piece(to, span, units);
 }
 
 // Unit `number` of a tile, which is in the source's order. Its words are spread so that neither a row nor a
@@ -153,48 +152,56 @@ INLINE local unit *in_tile(local uint *tile, uint number) {
 INLINE void load_into_tile(local uint *tile, int start, global const unit *segment, piece_span span) {
     start += span.first;
     if (is_whole(span) && start * UNIT % 4 == 0) {
-        piece value = {*(global const uint4 *)(segment + span.first)};
-        UNROLLED_FOR (int i = 0; i < 4; i++)
-            *(local uint *)in_tile(tile, start + i * UNITS / 4) = value.words[i];
+        uint4 piece = *(global const uint4 *)(segment + span.first);
+        const uint words[4] = {piece.x, piece.y, piece.z, piece.w};
+        UNROLLED_FOR (int i = 0; i < 4; i++) *(local uint *)in_tile(tile, start + i * UNITS / 4) = words[i];
         return;
     }
     UNROLLED_FOR (int i = 0; i < UNITS; i++)
         if (has_unit(span, i)) *in_tile(tile, start + i) = segment[span.first + i];
 }
 
+// How much a tile has of one side. Tiles at the edges have less.
+typedef struct side_share {
+    uint pieces;
+    int length; // of a segment, in units
+} side_share;
+
+INLINE int runs_in_row(tile_side side, uint tile_number) {
+    return min(side.tile, side.extent - (int)tile_number * side.tile);
+}
+
+INLINE side_share share_of(tile_side side, int rows, int row_length) {
+    return side.joined ? (side_share){side.pieces.value, rows * row_length}
+                       : (side_share){rows * side.pieces.value, row_length};
+}
+
 // A group reads a tile along the source's fastest axis, and writes it along the target's.
 kernel void copy_transpose(PLACE_PARAMS, gpu_copy_args args) {
     global uchar *places[] = PLACES;
     local uint tile[COPY_LOCAL_BYTES / 4];
-    uint number = get_group_id(0);
-    positions at = locate(&args, number);
-    // Tiles at the edges are smaller.
-    int width = min(args.source.tile, args.source.extent - (int)take_remainder(&number, args.axes[0].extent) *
-                                                               args.source.tile);
-    int height =
-        min(args.target.tile,
-            args.target.extent - (int)take_remainder(&number, args.axes[1].extent) * args.target.tile);
+    uint group = get_group_id(0);
+    positions at = locate(&args, group);
+    int width = runs_in_row(args.source, take_remainder(&group, args.axes[0].extent));
+    int height = runs_in_row(args.target, take_remainder(&group, args.axes[1].extent));
 
-    int joined = args.source.joined ? height : 1;
-    uint pieces = (args.source.joined ? 1 : height) * args.source.pieces.value;
-    for (uint i = get_local_id(0); i < pieces; i += get_local_size(0)) {
-        uint row = i, in_row = take_remainder(&row, args.source.pieces);
+    side_share share = share_of(args.source, height, width * args.length);
+    for (uint i = get_local_id(0); i < share.pieces; i += get_local_size(0)) {
+        uint row = i, piece = take_remainder(&row, args.source.pieces);
         global const unit *from = address_of(places, &args, at.from + row * args.source.stride);
-        load_into_tile(tile, row * args.source.tile * args.length, from,
-                       span_of(from, joined * width * args.length, in_row));
+        load_into_tile(tile, row * args.source.tile * args.length, from, span_of(from, share.length, piece));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    joined = args.target.joined ? width : 1;
-    pieces = (args.target.joined ? 1 : width) * args.target.pieces.value;
-    for (uint i = get_local_id(0); i < pieces; i += get_local_size(0)) {
-        uint row = i, in_row = take_remainder(&row, args.target.pieces);
+    share = share_of(args.target, width, height * args.length);
+    for (uint i = get_local_id(0); i < share.pieces; i += get_local_size(0)) {
+        uint row = i, piece = take_remainder(&row, args.target.pieces);
         global unit *to = address_of(places, &args, at.to + row * args.target.stride);
-        piece_span span = span_of(to, joined * height * args.length, in_row);
+        piece_span span = span_of(to, share.length, piece);
         box_cursor cursor = enter_box(args.box, row * args.target.tile * args.length + max(span.first, 0));
-        piece value = {(uint4)0};
+        unit units[UNITS];
         UNROLLED_FOR (int j = 0; j < UNITS; j++)
-            if (has_unit(span, j)) value.units[j] = *in_tile(tile, advance(args.box, &cursor));
-        store_piece(to, span, value);
+            units[j] = has_unit(span, j) ? *in_tile(tile, advance(args.box, &cursor)) : 0;
+        store_piece(to, span, units);
     }
 }
