@@ -10,7 +10,8 @@
 #include "lib/dialect.h"
 
 #ifdef __OPENCL_VERSION__
-#define KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+// The hint keeps Intel's compiler from vectorising across work-items, which takes it many seconds.
+#define KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float4)))
 #define WORKER_PARAM
 #define WORKER ((int)get_global_id(0))
 #define HOST_ENTRY(name, args_type, ...)
