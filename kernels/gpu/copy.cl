@@ -11,20 +11,18 @@
 
 #if UNIT == 1
 typedef uchar unit;
-#define LOAD_UNALIGNED(from) as_uint4(vload16(0, from))
 #elif UNIT == 2
 typedef ushort unit;
-#define LOAD_UNALIGNED(from) as_uint4(vload8(0, from))
 #else
 typedef uint unit;
-#define LOAD_UNALIGNED(from) vload4(0, from)
 #endif
 
-// By shifts, because compilers keep a union of bytes and words in memory.
+// By shifts, because compilers keep a union of bytes and words in memory. Oclgrind takes a vector literal in
+// place of vload4() for uninitialised.
 INLINE uint4 pack_units(const unit *units) {
     uint words[4] = {0};
     UNROLLED_FOR (int i = 0; i < UNITS; i++) words[i * UNIT / 4] |= (uint)units[i] << i * UNIT % 4 * 8;
-    return (uint4)(words[0], words[1], words[2], words[3]);
+    return vload4(0, words);
 }
 
 #if HAS_PARTS
@@ -130,15 +128,19 @@ kernel void copy_gather(PLACE_PARAMS, gpu_copy_args args) {
 
     piece_span span = span_of(to, args.length, number);
     box_cursor cursor = enter_box(args.box, max(span.first, 0));
-    if (is_whole(span) && args.box.strides[0] == 1 && cursor.inner + UNITS <= args.box.extents[0].value) {
-        from += cursor.offset;
-        *(global uint4 *)(to + span.first) =
-            (size_t)from % COPY_PIECE ? LOAD_UNALIGNED(from) : *(global const uint4 *)from;
+    bool in_one_run =
+        is_whole(span) && args.box.strides[0] == 1 && cursor.inner + UNITS <= args.box.extents[0].value;
+    if (in_one_run && (size_t)(from + cursor.offset) % COPY_PIECE == 0) {
+        *(global uint4 *)(to + span.first) = *(global const uint4 *)(from + cursor.offset);
         return;
     }
     unit units[UNITS];
-    UNROLLED_FOR (int i = 0; i < UNITS; i++)
-        units[i] = has_unit(span, i) ? from[advance(args.box, &cursor)] : 0;
+    if (in_one_run) {
+        UNROLLED_FOR (int i = 0; i < UNITS; i++) units[i] = (from + cursor.offset)[i];
+    } else {
+        UNROLLED_FOR (int i = 0; i < UNITS; i++)
+            units[i] = has_unit(span, i) ? from[advance(args.box, &cursor)] : 0;
+    }
     store_piece(to, span, units);
 }
 
