@@ -45,29 +45,31 @@ static test_tensor tiled(vxk_device *device, const vxk_tile_params *params, vxk_
 }
 
 static void copies_between_views(void **state) {
+    vxk_device *device = device_of(state);
     vxk_tensor x = over(counting, SHAPE(VXK_U8, 3, 2));
     x.strides[0] = -1, x.strides[1] = 3, x.offset = 2;
     test_tensor y = output_like(x);
-    assert_ok(vxk_copy(device_of(state), &x, &y.view));
+    assert_ok(vxk_copy(device, &x, &y.view));
     assert_holds(y, 2, 5, 1, 4, 0, 3);
 
     x = over(&counting[7], SHAPE(VXK_U8, 2, 2));
     x.literal_strides = true;
     y = output_like(x);
-    assert_ok(vxk_copy(device_of(state), &x, &y.view));
+    assert_ok(vxk_copy(device, &x, &y.view));
     assert_holds(y, 7, 7, 7, 7);
 }
 
 static void upsamples_both_layouts(void **state) {
+    vxk_device *device = device_of(state);
     vxk_upsample3d_params params = {{1, 2, 3}, VXK_NDHWC};
     vxk_tensor x = over(counting, SHAPE(VXK_U8, 1, 1, 2, 1, 2));
     test_tensor y = output_like(SHAPE(VXK_U8, 1, 1, 4, 3, 2));
-    assert_ok(vxk_upsample3d(device_of(state), &params, &x, &y.view));
+    assert_ok(vxk_upsample3d(device, &params, &x, &y.view));
     assert_holds(y, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3);
 
     params.layout = VXK_NCDHW;
     y = output_like(SHAPE(VXK_U8, 1, 1, 2, 2, 6));
-    assert_ok(vxk_upsample3d(device_of(state), &params, &x, &y.view));
+    assert_ok(vxk_upsample3d(device, &params, &x, &y.view));
     assert_holds(y, 0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 2, 2, 2, 3, 3, 3);
 }
 
@@ -88,13 +90,14 @@ static void tile_aligns_at_the_last_axis(void **state) {
 }
 
 static void tiles_every_mix_of_axes(void **state) {
+    vxk_device *device = device_of(state);
     static const vxk_dtype dtypes[] = {VXK_U8, VXK_F16, VXK_F32, VXK_F64};
     test_random random = {0};
     for (int mix = 0; mix < 16 * (int)VXK_COUNT(dtypes); mix++) {
         test_tensor x = dense_tensor(SHAPE(dtypes[mix / 16], 2, 3, 4, 5));
         fill_random(&x.view, &random);
         vxk_tile_params params = {4, {1 + mix % 2, 1 + mix / 2 % 2, 1 + mix / 4 % 2, 1 + mix / 8 % 2}};
-        test_tensor y = tiled(device_of(state), &params, x.view);
+        test_tensor y = tiled(device, &params, x.view);
         for (int64_t i = 0; i < count_elements(&y.view); i++) {
             int64_t source = 0, pitch = 1, rest = i;
             for (int axis = 3; axis >= 0; pitch *= x.view.shape[axis], rest /= y.view.shape[axis--])
@@ -109,24 +112,25 @@ static void tiles_every_mix_of_axes(void **state) {
 }
 
 static void stack_counts_axes_of_the_output(void **state) {
+    vxk_device *device = device_of(state);
     vxk_tensor first = over(counting, SHAPE(VXK_U8, 2, 2)), xs[] = {first, over(&counting[4], first), first},
                y;
     assert_ok(vxk_stack_output(-1, xs, 3, &y));
     assert_shape(y, "[2, 2, 3]");
     test_tensor last = output_like(y), middle = output_like(SHAPE(VXK_U8, 2, 3, 2));
-    assert_ok(vxk_stack(device_of(state), -1, xs, 3, &last.view));
+    assert_ok(vxk_stack(device, -1, xs, 3, &last.view));
     assert_holds(last, 0, 4, 0, 1, 5, 1, 2, 6, 2, 3, 7, 3);
-    assert_ok(vxk_stack(device_of(state), -2, xs, 3, &middle.view));
+    assert_ok(vxk_stack(device, -2, xs, 3, &middle.view));
     assert_holds(middle, 0, 1, 4, 5, 0, 1, 2, 3, 6, 7, 2, 3);
 
     test_tensor list = output_like(SHAPE(VXK_U8, 2));
-    assert_ok(vxk_stack(device_of(state), 0,
-                        (vxk_tensor[]){over(&counting[8], scalar), over(&counting[3], scalar)}, 2,
+    assert_ok(vxk_stack(device, 0, (vxk_tensor[]){over(&counting[8], scalar), over(&counting[3], scalar)}, 2,
                         &list.view));
     assert_holds(list, 8, 3);
 }
 
 static void unstack_removes_one_axis(void **state) {
+    vxk_device *device = device_of(state);
     vxk_tensor x = over(counting, SHAPE(VXK_U8, 3, 1, 2)), y;
     size_t count = 0;
     assert_ok(vxk_unstack_output(0, &x, &y, &count));
@@ -134,14 +138,14 @@ static void unstack_removes_one_axis(void **state) {
     assert_int_equal(count, 3);
 
     test_tensor even = output_like(SHAPE(VXK_U8, 3, 1)), odd = output_like(even.view);
-    assert_ok(vxk_unstack(device_of(state), -1, &x, (vxk_tensor[]){even.view, odd.view}, 2));
+    assert_ok(vxk_unstack(device, -1, &x, (vxk_tensor[]){even.view, odd.view}, 2));
     assert_holds(even, 0, 2, 4);
     assert_holds(odd, 1, 3, 5);
 
     uint8_t values[3] = {0};
     x = over(&counting[5], SHAPE(VXK_U8, 3));
     vxk_tensor scalars[] = {over(&values[2], scalar), over(&values[0], scalar), over(&values[1], scalar)};
-    assert_ok(vxk_unstack(device_of(state), 0, &x, scalars, 3));
+    assert_ok(vxk_unstack(device, 0, &x, scalars, 3));
     assert_memory_equal(values, ((uint8_t[]){6, 7, 5}), 3);
 }
 
