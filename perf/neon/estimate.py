@@ -35,7 +35,7 @@ LOOPS = [
     Loop("f32, planar", "conv3d_planar_neon.c", ("fmla",), 4),
     Loop("8-bit, planar", "conv3d_planar_8bit_neon_dot.c", ("sdot",), 16),
     Loop("8-bit, direct", "conv3d_direct_8bit_neon_dot.c", ("sdot",), 16),
-    Loop("8-bit, direct, no dot product", "conv3d_direct_8bit_neon.c", ("smull", "sadalp"), 4, has_target=False),
+    Loop("8-bit, no dot product", "conv3d_direct_8bit_neon.c", ("smull", "sadalp"), 4, has_target=False),
 ]
 
 
