@@ -1,8 +1,9 @@
-// Staging 8-bit input as bytes, in the signedness that the dot product takes.
+// Staging 8-bit input as bytes, in the signedness and the width that the dot product takes.
 #ifndef VXK_KERNELS_CONV3D_BYTES_H
 #define VXK_KERNELS_CONV3D_BYTES_H
 
 #include "portable/conv3d_block.h"
+#include "portable/dot_product.h"
 
 enum { VECTOR_BYTES = 4 * LANES };
 
@@ -40,6 +41,15 @@ INLINE void read_byte_row(const block *b, row r, GLOBAL char *to) {
     write_runs(a->type, floats, whole, &a->epilogue, false, to);
 }
 
+// In place, so from the end.
+INLINE void widen_bytes(GLOBAL char *bytes, i64 count) {
+    for (i64 i = (count - 1) / LANES * LANES; i >= 0; i -= LANES)
+        *(GLOBAL unaligned_vhalf *)(bytes + 2 * i) =
+            __builtin_convertvector(*(GLOBAL const unaligned_vbyte *)(bytes + i), vhalf) & (short)0xff;
+}
+
+INLINE int voxel_bytes(const conv3d_args *a) { return a->cin * VALUE_BYTES; }
+
 // The staged row (d, h) as [width][channel]. May write up to a vector past the end.
 OUTLINED void stage_byte_row(const block *b, int d, int h, GLOBAL char *to) {
     const conv3d_args *a = b->args;
@@ -54,6 +64,7 @@ OUTLINED void stage_byte_row(const block *b, int d, int h, GLOBAL char *to) {
                       AS_VEC(load_vint((GLOBAL float *)(to + i)) ^ splat_byte(a->flip)));
     }
     fill_bytes(to + end, (i64)width->span * a->cin - end, a->padding);
+    if (VALUE_BYTES == 2) widen_bytes(to, (i64)width->span * a->cin);
 }
 
 #endif

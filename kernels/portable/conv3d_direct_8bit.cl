@@ -11,7 +11,7 @@
 INLINE void stage_planes(const block *b, int first, int end) {
     const conv3d_args *a = b->args;
     GLOBAL char *staged = (GLOBAL char *)(b->scratch + a->scratch.staged);
-    i64 row_pitch = (i64)a->axes[2].span * a->cin;
+    i64 row_pitch = (i64)a->axes[2].span * voxel_bytes(a);
     for (int d = first; d < end; d++)
         for (int h = 0; h < b->ranges[1].span; h++)
             stage_byte_row(b, d, h, staged + (d * a->axes[1].span + h) * row_pitch);
@@ -23,11 +23,11 @@ OUTLINED void sum_windows(const block *b) {
     GLOBAL const uchar *bytes = (GLOBAL const uchar *)(b->scratch + a->scratch.staged);
     GLOBAL uint *sums = (GLOBAL uint *)(b->scratch + a->scratch.points);
     i64 voxels = (i64)b->ranges[0].span * a->axes[1].span * a->axes[2].span, pitch = 1;
-    int cin = a->cin, sign_bit = NEON ? 0x80 : 0;
-    for (i64 i = 0; i < voxels; i++, bytes += cin) {
+    int size = voxel_bytes(a), sign_bit = NEON ? 0x80 : 0;
+    for (i64 i = 0; i < voxels; i++, bytes += size) {
         uint sum = 0;
-        for (int c = 0; c < cin; c++) sum += bytes[c] ^ sign_bit;
-        sums[i] = sum - (uint)cin * sign_bit;
+        for (int c = 0; c < size; c++) sum += bytes[c] ^ sign_bit;
+        sums[i] = sum - (uint)size * sign_bit;
     }
     for (int axis = 2; axis >= 0; pitch *= a->axes[axis--].span) {
         i64 tap_pitch = a->axes[axis].tap_pitch * pitch;
@@ -45,7 +45,7 @@ INLINE void remove_weight_offset(const block *b, const product *p) {
     const conv3d_args *a = b->args;
     GLOBAL const uint *window_sums = (GLOBAL const uint *)(b->scratch + a->scratch.points);
     for (int i = 0; i < p->row_count; i++) {
-        uint excess = window_sums[(uint)p->rows[i] / (uint)a->cin] * (uint)a->weight_offset;
+        uint excess = window_sums[(uint)p->rows[i] / (uint)voxel_bytes(a)] * (uint)a->weight_offset;
         GLOBAL float *sums = p->sums + i * p->sums_pitch;
         for (int c = 0; c < b->outputs; c += LANES)
             store_vec(sums + c, AS_VEC(AS_VUINT(load_vec(sums + c)) - excess));
@@ -58,7 +58,7 @@ OUTLINED void convolve(const block *b) {
         stage_planes(b, 0, b->ranges[0].span);
         sum_windows(b);
     }
-    for (strip s = before_first_strip(b, product_over_staged(b, 1)); next_strip(b, &s);) {
+    for (strip s = before_first_strip(b, product_over_staged(b, VALUE_BYTES)); next_strip(b, &s);) {
         if (!offset) stage_planes(b, s.staged, s.needed);
         multiply_strip(b, &s);
         if (offset) remove_weight_offset(b, &s.product);

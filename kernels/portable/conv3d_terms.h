@@ -1,12 +1,12 @@
-// A term of a sum is the product of two floats, or with QUANTIZED the dot product of two groups of four
-// bytes. Either way a lane is 32 bits, so both travel as vectors of floats.
+// A term of a sum is the product of two floats, or with QUANTIZED the dot product of two groups of 8-bit
+// values. Either way a lane is 32 bits, so both travel as vectors of floats.
 #ifndef VXK_KERNELS_CONV3D_TERMS_H
 #define VXK_KERNELS_CONV3D_TERMS_H
 
 #include "portable/dot_product.h"
 
 #ifdef QUANTIZED
-#define TERM_CHANNELS 4
+#define TERM_CHANNELS (4 / VALUE_BYTES)
 typedef vint sum_vector;
 typedef int unaligned_int __attribute__((aligned(1), may_alias));
 INLINE vint splat_lane(GLOBAL const void *from) { return SPLAT_INT(*(GLOBAL const unaligned_int *)from); }

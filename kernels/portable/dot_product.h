@@ -10,6 +10,9 @@
 #define HAS_VNNI 0
 #endif
 
+// Without VNNI, x86 multiplies pairs of 16-bit values. Its inputs and weights come widened, two to a lane.
+#define VALUE_BYTES (LANES > 4 && !HAS_VNNI ? 2 : 1)
+
 #if NEON
 INLINE vint add_dot_products_of_inputs(vint sums, int four_inputs, vint weights) {
     int8x8_t inputs = vcreate_s8((uint)four_inputs);
@@ -52,6 +55,8 @@ INLINE vint add_dot_products(vint sums, vint inputs, vint weights) {
 #elif X86_BITS == 256 && HAS_VNNI
     __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs), "x"(weights));
     return sums;
+#elif VALUE_BYTES == 2
+    return add_pair_products(sums, AS_TYPE(vpairs16, inputs), AS_TYPE(vpairs16, weights));
 #else
     sums = add_pair_products(sums, AS_TYPE(vpairs16, inputs) & (short)0xff, even_bytes_signed(weights));
     return add_pair_products(sums, AS_TYPE(vpairs16, AS_TYPE(vpairs16u, inputs) >> 8),

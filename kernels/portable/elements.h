@@ -73,14 +73,10 @@ INLINE vhalf to_half(vec v) {
 
 INLINE vec from_bytes(vbyte bytes, int type) {
     vint wide;
-#if X86_BITS
-    typedef VECTOR_OF(char, 16) smallest_register;
-    union {
-        smallest_register whole;
-        vbyte low;
-    } packed = {ZEROS(smallest_register)};
-    packed.low = bytes;
-    __asm__("vpmovzxbd %1, %0" : "=v"(wide) : "v"(packed.whole));
+#if X86_BITS == 512
+    __asm__("vpmovzxbd %1, %0" : "=v"(wide) : "v"(bytes));
+#elif X86_BITS == 256
+    __asm__("vpmovzxbd %1, %0" : "=x"(wide) : "x"(AS_TYPE(i64, bytes)));
 #else
     wide = __builtin_convertvector(bytes, vint) & 0xff;
 #endif
@@ -93,6 +89,12 @@ INLINE vbyte to_bytes(vint v) {
     vbyte bytes;
     __asm__("vpmovdb %1, %0" : "=v"(bytes) : "v"(v));
     return bytes;
+#elif X86_BITS == 256
+    i64 bytes;
+    __asm__("vextracti128 $1, %1, %0\n vpackusdw %0, %x1, %0\n vpackuswb %0, %0, %0"
+            : "=&x"(bytes)
+            : "x"(v & 0xff));
+    return AS_TYPE(vbyte, bytes);
 #else
     return __builtin_convertvector(__builtin_convertvector(v, vhalf), vbyte);
 #endif

@@ -55,6 +55,7 @@ static void derive_traits(vxk_cpu *cpu) {
     bool arm64 = cpu->features & VXK_CPU_NEON && sizeof(void *) == 8;
     cpu->registers = cpu->features & VXK_CPU_AVX512 || arm64 ? 32 : 16;
     bool vnni = cpu->features & (cpu->lanes == 16 ? VXK_CPU_AVX512_VNNI : VXK_CPU_AVX2_VNNI);
+    cpu->wide_dot = cpu->lanes > 4 && !vnni;
     snprintf(cpu->defines, sizeof cpu->defines, "-DLANES=%d -DREGISTERS=%d -DHAS_VNNI=%d -DHAS_VBMI=%d",
              cpu->lanes, cpu->registers, vnni, (cpu->features & VXK_CPU_AVX512_VBMI) != 0);
 }

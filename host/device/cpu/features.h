@@ -22,6 +22,7 @@ typedef struct vxk_cpu {
     int lanes;         // floats in a vector
     int registers;     // vectors
     bool signed_dot;   // the 8-bit dot product takes signed inputs, not unsigned ones
+    bool wide_dot;     // it takes two 16-bit values to a lane, not four bytes
     size_t core_cache; // bytes of the largest cache that a core has to itself
     char defines[96];  // the above, as build options
 } vxk_cpu;

@@ -3,9 +3,20 @@
 #define VXK_OPS_CONV3D_CPU_BYTES_H
 
 #include "ops/conv3d/algorithm.h"
+#include <string.h>
 
-// The bytes in a term.
-enum { QUAD = 4 };
+// The staged input values, and the weights, that share the 32 bits of a term.
+static inline int vxk_term_values(const vxk_conv3d_op *op) {
+    return !op->problem.quantized ? 1 : op->device->cpu.wide_dot ? 2 : 4;
+}
+
+// Stores one of a term's weights.
+static inline void vxk_set_weight(const vxk_conv3d_op *op, int32_t *term, int64_t index, int weight) {
+    if (op->device->cpu.wide_dot)
+        memcpy((char *)term + index * 2, &(int16_t){(int16_t)weight}, 2);
+    else
+        ((int8_t *)term)[index] = (int8_t)weight;
+}
 
 // What staging XORs a byte with, to get the signedness that the dot product takes.
 int vxk_byte_flip(const vxk_conv3d_op *op);

@@ -63,7 +63,7 @@ static double row_cycles(const vxk_conv3d_op *op, row r, bool as_planes) {
     // The hardware prefetches a stream only once it is under way.
     double streams = planar_tensor ? r.channels : 1, start_bytes = planar_tensor ? 256 : 1024;
     double bytes = elements * size + streams * start_bytes / r.adjacent_rows +
-                   (planar_tensor || one_run ? 0 : 48 * runs);
+                   (planar_tensor || one_run ? 0 : 128 * runs);
     return cycles +
            0.7 * bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)r.all_channels * size * 2);
 }
@@ -81,8 +81,9 @@ double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, b
     bool adjacent = width->blocks * width->phases == 1 && height->phases == 1;
     row r = {width->block, width->phases, (int)vxk_min(args->slice, args->cout),
              (int64_t)args->groups * args->cout, adjacent ? height->block : 1};
-    double requantizing =
-        op->problem.quantized ? 4.0 * width->block * args->slice / op->device->cpu.lanes : 0;
+    double requantizing = op->problem.quantized ? (op->device->cpu.lanes == 16 ? 4.0 : 8.0) * width->block *
+                                                      args->slice / op->device->cpu.lanes
+                                                : 0;
     return requantizing + row_cycles(op, r, as_planes);
 }
 

@@ -9,14 +9,13 @@
 
 enum { STRIP_TILES = 4, PASS_BYTES = 24 << 10 };
 
-// 8-bit: the input bytes that follow each other in a window, which its terms take four at a time.
-static int64_t run_bytes(const conv3d_args *a) {
+// The input values that follow each other in a window. A term does not reach from one such run into the next.
+static int64_t run_length(const conv3d_args *a) {
     return (int64_t)a->cin * (a->axes[2].tap_pitch == 1 ? a->axes[2].taps : 1);
 }
 
-static int64_t count_terms(const vxk_conv3d_problem *p, const conv3d_args *a) {
-    int64_t values = p->taps * p->cin;
-    return p->quantized ? values / run_bytes(a) * vxk_ceil_div(run_bytes(a), QUAD) : values;
+static int64_t run_terms(const vxk_conv3d_op *op, const conv3d_args *a) {
+    return vxk_ceil_div(run_length(a), vxk_term_values(op));
 }
 
 // Returns the cycles of staging and of writing.
@@ -25,7 +24,7 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
     bool quantized = op->problem.quantized;
     int tile = TILE_ROWS(cpu->registers);
     double row = a->axes[2].span + 2 * cpu->lanes;
-    double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->cin / (quantized ? QUAD : 1);
+    double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->cin / vxk_term_values(op);
     double sums = (double)(a->strip + tile + cpu->lanes) * a->slice;
     a->scratch.transit = vxk_add_scratch(a, fmax(row * a->cin, (a->strip + 2.0 * cpu->lanes) * a->slice));
     a->scratch.staged = vxk_add_scratch(a, staged);
@@ -45,7 +44,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     int voxels = (int)vxk_block_voxels(a), vectors = a->slice / cpu->lanes;
     a->staged_pitch = a->cin;
     a->sums_pitch = a->slice;
-    a->terms = a->pass = (int)count_terms(p, a);
+    a->terms = a->pass = (int)(p->taps * p->cin / run_length(a) * run_terms(op, a));
     a->strip = (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
     a->padding = vxk_staged_zero(op);
     a->skips_padding = op->filter.finite && a->padding == 0;
@@ -95,27 +94,28 @@ static void pack_floats(const vxk_conv3d_op *op, void *packed) {
 static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
     const vxk_conv3d_problem *p = &op->problem;
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    int64_t run = run_bytes(a), run_terms = vxk_ceil_div(run, QUAD);
-    int8_t *to = memset(packed, 0, (size_t)(vxk_padded_outputs(op) * a->terms * QUAD));
-    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel); to += panel.width * a->terms * QUAD) {
+    int64_t run = run_length(a), per_term = vxk_term_values(op);
+    int32_t *to = memset(packed, 0, (size_t)(vxk_padded_outputs(op) * a->terms) * sizeof *to);
+    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel); to += panel.width * a->terms) {
         int64_t count = vxk_min(panel.width, p->cout - panel.first);
         for (int64_t value = 0; value < p->taps * p->cin; value++) {
             const float *from = vxk_conv3d_weights_at(p, &op->filter, panel.group, 0, value) + panel.first;
-            int8_t *term =
-                to + (value / run * run_terms + value % run / QUAD) * panel.width * QUAD + value % run % QUAD;
-            for (int64_t o = 0; o < count; o++) term[o * QUAD] = (int8_t)((int)from[o] + a->weight_offset);
+            int64_t term = value / run * run_terms(op, a) + value % run / per_term,
+                    index = value % run % per_term;
+            for (int64_t o = 0; o < count; o++)
+                vxk_set_weight(op, to + term * panel.width + o, index, (int)from[o] + a->weight_offset);
         }
     }
 }
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {
-    const vxk_conv3d_problem *p = &op->problem;
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    int64_t size = p->quantized ? 1 : sizeof(float), run = run_bytes(a) * size;
+    int64_t term_bytes = sizeof(int32_t), voxel_bytes = a->cin * term_bytes / vxk_term_values(op);
     int *taps = packed;
-    for (int64_t tap = 0; tap < p->taps; tap += run_bytes(a) / a->cin)
-        for (int64_t byte = 0; byte < run; byte += QUAD)
-            *taps++ = (int)(vxk_tap_offset(a, tap) * a->cin * size + byte);
+    for (int64_t tap = 0; tap < op->problem.taps; tap += run_length(a) / a->cin) {
+        int64_t start = vxk_tap_offset(a, tap) * voxel_bytes;
+        for (int64_t term = 0; term < run_terms(op, a); term++) *taps++ = (int)(start + term * term_bytes);
+    }
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {

@@ -13,9 +13,10 @@ enum { TILE };
 
 static bool is_transformed(const conv3d_args *a) { return a->axes[1].tile > 1; }
 
-// Input channels in the lanes of one staged row.
-static int term_channels(const conv3d_args *a) { return a->type >= TYPE_U8 ? QUAD : 1; }
-static int staged_channels(const conv3d_args *a) { return (int)vxk_ceil_div(a->cin, term_channels(a)); }
+// The rows that the input channels of one staged row take.
+static int staged_channels(const vxk_conv3d_op *op) {
+    return (int)vxk_ceil_div(op->problem.cin, vxk_term_values(op));
+}
 
 static double multiply_cycles(const vxk_cpu *cpu, const conv3d_args *a, int64_t vectors) {
     int tile = PLANAR_VECTORS(cpu->registers);
@@ -34,12 +35,12 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     double row = (double)vxk_round_up(width->span, cpu->lanes), points = count_tile_points(&a->axes[1]);
     a->staged_pitch = (int)row + cpu->lanes;
     a->sums_pitch = width->block;
-    a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * staged_channels(a);
+    a->terms = (int)(is_transformed(a) ? width->taps : op->problem.taps) * staged_channels(op);
     a->padding = vxk_staged_zero(op);
     a->flip = vxk_byte_flip(op);
     // The fewest rows whose vectors fill whole register tiles.
     a->strip = (int)vxk_min(rows, tile / vxk_gcd(tile, row_vectors));
-    double staged = (double)depth->span * height->span * staged_channels(a) * a->staged_pitch,
+    double staged = (double)depth->span * height->span * staged_channels(op) * a->staged_pitch,
            sums_row = (double)a->cout * a->sums_pitch;
     a->scratch.transit = vxk_add_scratch(a, (row + 2 * cpu->lanes) * (double)vxk_max(a->cin, a->cout));
     a->scratch.staged = vxk_add_scratch(a, staged);
@@ -49,7 +50,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     if (op->problem.quantized) {
         // A row of bytes, which may first pass through the place of the sums as floats.
         vxk_add_scratch(a, (row + cpu->lanes) * a->cin);
-        a->scratch.points = vxk_add_scratch(a, (row + cpu->lanes) * a->cin / QUAD);
+        a->scratch.points = vxk_add_scratch(a, (row + cpu->lanes) * a->cin / vxk_term_values(op));
     }
     double transform = 0;
     if (is_transformed(a)) {
@@ -57,7 +58,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
         a->product_pitch = vxk_odd_pitch(a->strip * sums_row);
         a->scratch.points = vxk_add_scratch(a, points * a->point_pitch);
         a->scratch.products = vxk_add_scratch(a, points * a->product_pitch);
-        transform = points * (3.0 * a->point_pitch + 2.5 * a->product_pitch) / cpu->lanes;
+        transform = points * (2.5 * a->point_pitch + 1.5 * a->product_pitch) / cpu->lanes;
     }
 
     double weights = points * a->terms * a->cout;
@@ -67,7 +68,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
                    transform * (1 + 1.5 * miss_rate) + weights * miss_rate / 4;
     return strips * strip + 8 * miss_rate * staged / cpu->lanes +
            (double)depth->span * height->span *
-               (vxk_input_row_cycles(op, a, a->cin, true) + 4 * staged_channels(a)) +
+               (vxk_input_row_cycles(op, a, a->cin, true) + 4 * staged_channels(op)) +
            (double)depth->block * height->block * vxk_output_row_cycles(op, a, true);
 }
 
@@ -131,17 +132,18 @@ static void pack_plain(const vxk_conv3d_op *op, void *packed) {
 
 static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    int8_t *to = packed;
+    int32_t *to = memset(packed, 0, (size_t)a->groups * a->cout * a->terms * sizeof *to);
     for (int64_t group = 0; group < a->groups; group++) {
         for (int first = 0, width = 0; first < a->cout; first += width) {
             width = panel_width(a->cout - first, PLANAR_CHANNELS);
-            for (int term = 0; term < a->terms; term++) {
-                int tap = term / staged_channels(a), channel = term % staged_channels(a) * QUAD;
-                for (int o = first; o < first + width; o++)
-                    for (int c = channel; c < channel + QUAD; c++)
-                        *to++ = (int8_t)(c < a->cin ? vxk_conv3d_weights_at(&op->problem, &op->filter, group,
-                                                                            tap, c)[o]
-                                                    : 0);
+            for (int term = 0; term < a->terms; term++, to += width) {
+                int tap = term / staged_channels(op),
+                    channel = term % staged_channels(op) * vxk_term_values(op);
+                for (int i = 0; i < vxk_term_values(op) && channel + i < a->cin; i++) {
+                    const float *from =
+                        vxk_conv3d_weights_at(&op->problem, &op->filter, group, tap, channel + i) + first;
+                    for (int o = 0; o < width; o++) vxk_set_weight(op, to + o, i, (int)from[o]);
+                }
             }
         }
     }
@@ -168,7 +170,7 @@ static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    int channels = staged_channels(a);
+    int channels = staged_channels(op);
     int64_t span = a->axes[2].span,
             pitch = is_transformed(a) ? vxk_round_up(span, op->device->cpu.lanes) : a->staged_pitch;
     for (int term = 0; term < a->terms; term++) {
