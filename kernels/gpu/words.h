@@ -64,7 +64,7 @@ INLINE sum multiply_add(uint x, uint w, sum total) {
 #elif defined(DOT_QCOM)
     return qcom_dot8_acc(w, x, as_int(total));
 #elif defined(DOT_KHR)
-    return total + dot_4x8packed_ss_int(x, w);
+    return dot_acc_sat_4x8packed_ss_int(x, w, as_int(total));
 #else
     char4 a = as_char4(x), b = as_char4(w);
     return total + (a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w);

@@ -36,13 +36,14 @@ def ours(label: str, **options: object) -> Side:
 
 def matches(torch_device: str) -> Iterator[Match]:
     def peer(label: str, **options: object) -> Side:
-        return Side(label, "cudnn", {"device": torch_device} | options)
+        name = "cuDNN" if torch_device == "cuda" else f"PyTorch on {torch_device}"
+        return Side(f"{name} {label}", "cudnn", {"device": torch_device} | options)
 
     # cuDNN's own Winograd and FFT kernels are less exact than a direct sum.
-    yield Match(ours("f32"), peer("cuDNN f32"), 5 * F32_TOLERANCE, Target({"dense3": 1.5, "other": 0.8}))
-    yield Match(ours("f32"), peer("cuDNN TF32", tf32=True), TF32_TOLERANCE)
+    yield Match(ours("f32"), peer("f32"), 5 * F32_TOLERANCE, Target({"dense3": 1.5, "other": 0.8}))
+    yield Match(ours("f32"), peer("TF32", tf32=True), TF32_TOLERANCE)
     half = Target({"dense3": 0.5, "other": 0.5})
-    yield Match(ours("f16", dtype="float16"), peer("cuDNN f16", dtype="float16"), F16_TOLERANCE, half)
+    yield Match(ours("f16", dtype="float16"), peer("f16", dtype="float16"), F16_TOLERANCE, half)
 
 
 def tune(layers: list[Layer]) -> None:

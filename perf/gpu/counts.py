@@ -34,7 +34,7 @@ LINK = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]
 NVIDIA = ["-target", "nvptx64--nvidiacl", "-march=sm_80", *LINK, "/usr/lib/clc/nvptx64--nvidiacl.bc"]
 NVIDIA += ["-Xclang", "-target-feature", "-Xclang", "+ptx70", "-DDOT_DP4A"]
 AMD = ["-target", "amdgcn--amdhsa", "-mcpu=gfx1030", "-nogpulib", *LINK, "/usr/lib/clc/amdgcn--amdhsa.bc"]
-AMD += ["-DNATIVE_HALF", "-DDOT_KHR", "-Ddot_4x8packed_ss_int(a,b)=__builtin_amdgcn_sdot4(a,b,0,false)"]
+AMD += ["-DNATIVE_HALF", "-DDOT_KHR", "-Ddot_acc_sat_4x8packed_ss_int(a,b,c)=__builtin_amdgcn_sdot4(a,b,c,1)"]
 
 TYPES = {
     "f32": "-DTYPE=0 -DSHIFTED=0",

@@ -56,8 +56,8 @@ endif()
 find_file(VOXKERN_INTEL_DRIVER libintelocl.so DOC "Intel's OpenCL driver for CPUs, from intel-opencl-rt"
   HINTS ENV INTEL_OPENCL_PREFIX ${PROJECT_SOURCE_DIR}/build-intel PATH_SUFFIXES lib/intel-ocl-cpu lib)
 foreach(family adreno desktop)
-  add_family_test(${family}_intel gpu_rows ${family} "${${family}_rows}" TEST_FILTER=small_cases*
-    OCL_ICD_VENDORS=${VOXKERN_INTEL_DRIVER} "TEST_TRIALS=the half type,dot_4x8packed")
+  add_family_test(${family}_intel gpu_rows ${family} "${${family}_rows}" TEST_FILTER=*case*
+    OCL_ICD_VENDORS=${VOXKERN_INTEL_DRIVER} "TEST_TRIALS=the half type,dot_acc_sat")
   if(NOT VOXKERN_INTEL_DRIVER)
     set_tests_properties(gpu_${family}_intel PROPERTIES DISABLED TRUE)
   endif()

@@ -22,7 +22,7 @@ static const path_traits paths[] = {
                                      "-DDOT_ARM_ACCUMULATE", true},
     [VXK_PATH_DOT_ARM] = {"arm_dot", "cl_arm_integer_dot_product_int8", "-DDOT_ARM", true},
     [VXK_PATH_DOT_QCOM] = {"qcom_dot8_acc", "cl_qcom_dot_product8", "-DDOT_QCOM", true},
-    [VXK_PATH_DOT_KHR] = {"dot_4x8packed", "cl_khr_integer_dot_product", "-cl-std=CL3.0 -DDOT_KHR", true},
+    [VXK_PATH_DOT_KHR] = {"dot_acc_sat", "cl_khr_integer_dot_product", "-cl-std=CL3.0 -DDOT_KHR", true},
     [VXK_PATH_NATIVE_HALF] = {"the half type", "cl_khr_fp16", "-DNATIVE_HALF", false},
     [VXK_PATH_IMAGE] = {"image reads", NULL, "-DIMAGE", false},
     [VXK_PATH_WAVES] = {"choosing the wave size", "cl_qcom_reqd_sub_group_size", "-DWAVE=64", false},
