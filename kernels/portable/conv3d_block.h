@@ -89,6 +89,7 @@ typedef struct row {
     GLOBAL char *first;
     i64 voxel_stride, channel_stride;
     int voxels, channels;
+    i64 ahead; // bytes to the row that is likely to come next
 } row;
 
 // What lies inside the input of the staged row (d, h).
@@ -99,8 +100,16 @@ INLINE row input_row(const block *b, int d, int h, int first_channel, int channe
     UNROLLED_FOR (int i = 0; i < 3; i++)
         at += (b->ranges[i].first_in + (i64)staged[i] * a->axes[i].in_step) * a->x.axis[i];
     bool inside = is_inside(&b->ranges[0], d) && is_inside(&b->ranges[1], h);
-    row r = {(GLOBAL char *)b->x + at * element_size(a->type), a->x.axis[2] * a->axes[2].in_step,
-             a->x.channel, inside ? b->ranges[2].end - b->ranges[2].begin : 0, channels};
+    row r = {(GLOBAL char *)b->x + at * element_size(a->type),
+             a->x.axis[2] * a->axes[2].in_step,
+             a->x.channel,
+             inside ? b->ranges[2].end - b->ranges[2].begin : 0,
+             channels,
+             0};
+    r.ahead = a->x.axis[1] * a->axes[1].in_step;
+    if (h + 1 == b->ranges[1].end)
+        r.ahead = a->x.axis[0] * a->axes[0].in_step - (h - b->ranges[1].begin) * r.ahead;
+    r.ahead *= element_size(a->type);
     return r;
 }
 
@@ -111,8 +120,13 @@ INLINE row output_row(const block *b, int d, int h, int w, int voxels) {
     i64 at = (b->group * a->cout + b->first_output) * a->y.channel;
     UNROLLED_FOR (int i = 0; i < 3; i++)
         at += (b->ranges[i].first_out + index[i] * a->axes[i].phases) * a->y.axis[i];
-    row r = {b->y + at * element_size(a->type), a->y.axis[2] * a->axes[2].phases, a->y.channel, voxels,
-             b->outputs};
+    row r = {b->y + at * element_size(a->type),
+             a->y.axis[2] * a->axes[2].phases,
+             a->y.channel,
+             voxels,
+             b->outputs,
+             0};
+    if (h + 1 < b->ranges[1].count) r.ahead = a->y.axis[1] * a->axes[1].phases * element_size(a->type);
     return r;
 }
 
@@ -126,8 +140,9 @@ INLINE int order_in_tensor(row r, int wanted) {
 }
 
 INLINE runs runs_of(row r, int order, i64 pitch) {
-    runs voxels = {r.voxel_stride, r.channels == 1 ? 1 : r.channel_stride, pitch, r.voxels, r.channels};
-    runs planes = {r.channel_stride, r.voxel_stride, pitch, r.channels, r.voxels};
+    runs voxels = {r.voxel_stride, r.channels == 1 ? 1 : r.channel_stride, pitch, r.voxels, r.channels,
+                   r.ahead};
+    runs planes = {r.channel_stride, r.voxel_stride, pitch, r.channels, r.voxels, r.ahead};
     return order == AS_VOXELS ? voxels : planes;
 }
 
@@ -140,8 +155,8 @@ INLINE void reorder(row r, int to_order, GLOBAL const float *from, i64 from_pitc
     if (to_order == AS_VOXELS)
         planes_to_voxels(from, from_pitch, r.voxels, r.channels, to, to_pitch);
     else
-        voxels_to_planes((GLOBAL const char *)from, from_pitch * (i64)sizeof(float), r.voxels, r.channels, to,
-                         to_pitch);
+        voxels_to_planes((GLOBAL const char *)from, from_pitch * (i64)sizeof(float), r.voxels, r.channels, 0,
+                         to, to_pitch);
 }
 
 // May write up to LANES voxels past the end.
@@ -151,7 +166,8 @@ INLINE void read_row(const block *b, row r, int order, GLOBAL float *to, i64 pit
     if (found == order) {
         read_runs(b->args->type, r.first, runs_of(r, order, pitch), to);
     } else if (order == AS_PLANES && b->args->type == TYPE_F32 && r.voxels >= LANES && r.channels >= 4) {
-        voxels_to_planes(r.first, r.voxel_stride * (i64)sizeof(float), r.voxels, r.channels, to, pitch);
+        voxels_to_planes(r.first, r.voxel_stride * (i64)sizeof(float), r.voxels, r.channels, r.ahead, to,
+                         pitch);
     } else {
         read_runs(b->args->type, r.first, runs_of(r, found, transit_pitch(r, found)), transit);
         reorder(r, order, transit, transit_pitch(r, found), to, pitch);

@@ -14,12 +14,12 @@ INLINE void fill_bytes(GLOBAL char *to, i64 count, int value) {
     fill((GLOBAL float *)to, CEIL_DIV(count, 4), AS_VEC(splat_byte(value)));
 }
 
-INLINE void copy_bytes(GLOBAL const char *from, i64 count, GLOBAL char *to) {
+INLINE void copy_bytes(GLOBAL const char *from, i64 count, i64 ahead, GLOBAL char *to) {
     if (count >= VECTOR_BYTES) {
         i64 last = count - VECTOR_BYTES;
         for (i64 i = 0; i < last; i += VECTOR_BYTES)
-            store_vec((GLOBAL float *)(to + i), load_vec((GLOBAL const float *)(from + i)));
-        store_vec((GLOBAL float *)(to + last), load_vec((GLOBAL const float *)(from + last)));
+            read_vector(TYPE_F32, from + i, ahead, (GLOBAL float *)(to + i));
+        read_vector(TYPE_F32, from + last, ahead, (GLOBAL float *)(to + last));
         return;
     }
     for (i64 i = 0; i < count; i += LANES)
@@ -31,12 +31,12 @@ INLINE void read_byte_row(const block *b, row r, GLOBAL char *to) {
     runs dense = joined(runs_of(r, AS_VOXELS, r.channels));
     if (dense.stride == 1) {
         for (int i = 0; i < dense.count; i++)
-            copy_bytes(r.first + i * dense.run_stride, dense.length, to + i * dense.pitch);
+            copy_bytes(r.first + i * dense.run_stride, dense.length, r.ahead, to + i * dense.pitch);
         return;
     }
     // Other layouts go by way of floats, in the place of the sums.
     GLOBAL float *floats = b->scratch + a->scratch.sums;
-    runs whole = {0, 1, 0, 1, r.voxels * r.channels};
+    runs whole = {.stride = 1, .count = 1, .length = r.voxels * r.channels};
     read_row(b, r, AS_VOXELS, floats, r.channels);
     write_runs(a->type, floats, whole, &a->epilogue, false, to);
 }

@@ -53,7 +53,7 @@ OUTLINED void convolve(const block *b) {
             stage_plane(b, d, b->group * a->cin, a->cin, b->scratch + a->scratch.staged + d * plane_pitch);
         if (writes_in_place) s.product.sums = (GLOBAL float *)output_row(b, 0, 0, s.first, 0).first;
         multiply_strip(b, &s);
-        runs written = {s.product.sums_pitch, 1, s.product.sums_pitch, s.product.row_count, b->outputs};
+        runs written = {s.product.sums_pitch, 1, s.product.sums_pitch, s.product.row_count, b->outputs, 0};
         if (!writes_in_place)
             write_strip(b, &s);
         else if (a->epilogue.activates)

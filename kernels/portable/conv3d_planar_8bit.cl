@@ -13,7 +13,7 @@ INLINE void stage_row(const block *b, int d, int h, GLOBAL float *to) {
     const conv3d_args *a = b->args;
     GLOBAL char *bytes = (GLOBAL char *)(b->scratch + a->scratch.points);
     stage_byte_row(b, d, h, bytes);
-    voxels_to_planes(bytes, voxel_bytes(a), b->ranges[2].span, staged_channels(a), to, a->staged_pitch);
+    voxels_to_planes(bytes, voxel_bytes(a), b->ranges[2].span, staged_channels(a), 0, to, a->staged_pitch);
 }
 
 INLINE void sum_strip(const block *b, GLOBAL float *staged, int d, int h, int count) {

@@ -10,6 +10,7 @@
 typedef struct runs {
     i64 run_stride, stride, pitch;
     int count, length;
+    i64 ahead; // bytes from what is moved to what is prefetched meanwhile
 } runs;
 
 INLINE runs joined(runs r) {
@@ -20,19 +21,24 @@ INLINE runs joined(runs r) {
     return r;
 }
 
+INLINE void read_vector(int type, GLOBAL const char *from, i64 ahead, GLOBAL float *to) {
+    PREFETCH(from + ahead);
+    store_vec(to, load_elements(from, type));
+}
+
 INLINE void read_runs_of(int type, GLOBAL const char *from, runs r, GLOBAL float *to) {
     i64 size = element_size(type);
     int run = 0;
     // Whole vectors may reach into the runs that follow, if there is no gap.
     for (; r.stride == 1 && r.run_stride == r.length && (i64)(r.count - run - 1) * r.length >= LANES;
          run++, from += r.length * size, to += r.pitch)
-        for (i64 i = 0; i < r.length; i += LANES) store_vec(to + i, load_elements(from + i * size, type));
+        for (i64 i = 0; i < r.length; i += LANES) read_vector(type, from + i * size, r.ahead, to + i);
     for (; run < r.count; run++, from += r.run_stride * size, to += r.pitch) {
         i64 i = 0;
         if (r.stride == 1 && r.length >= LANES) {
-            for (; i < r.length - LANES; i += LANES) store_vec(to + i, load_elements(from + i * size, type));
+            for (; i < r.length - LANES; i += LANES) read_vector(type, from + i * size, r.ahead, to + i);
             i = r.length - LANES;
-            store_vec(to + i, load_elements(from + i * size, type));
+            read_vector(type, from + i * size, r.ahead, to + i);
             continue;
         }
         for (; i < r.length; i += LANES)
@@ -79,8 +85,10 @@ INLINE void write_runs_of(int type, GLOBAL const float *from, runs r, epilogue_a
         if (r.stride == 1) {
             if (X86_BITS && type == TYPE_F32 && streaming)
                 i = stream_run(from, r.length, &e, (GLOBAL float *)to);
-            for (; i + LANES <= r.length; i += LANES)
+            for (; i + LANES <= r.length; i += LANES) {
+                PREFETCH(to + i * size + r.ahead);
                 store_elements(to + i * size, type, load_output(type, from + i, &e));
+            }
         }
         for (; i < r.length; i += LANES)
             scatter_elements(to + i * r.stride * size, type, r.stride, MIN(LANES, r.length - i),

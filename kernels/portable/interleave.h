@@ -7,8 +7,6 @@
 
 #include "portable/elements.h"
 
-enum { PREFETCH_DISTANCE = 4096 };
-
 typedef VECTOR_OF(float, 4) quad;
 typedef quad unaligned_quad __attribute__((aligned(1), may_alias));
 
@@ -62,8 +60,8 @@ INLINE void store_quad(GLOBAL float *to, vec v, int index) {
 }
 
 // `voxel_pitch` is in bytes. The last groups overlap the ones before, so this stays within its bounds if
-// there is at least one group each way.
-OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int count, int channels,
+// there is at least one group each way. It prefetches as many voxels from `ahead` bytes further on.
+OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int count, int channels, i64 ahead,
                                GLOBAL float *planes, i64 plane_pitch) {
     int last_voxels = MAX(count - LANES, 0), last_channels = MAX(channels - 4, 0);
     for (int next = 0; next < count; next += LANES) {
@@ -71,10 +69,9 @@ OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int c
         for (int done = 0; done < channels; done += 4) {
             int c = MIN(done, last_channels);
             GLOBAL const char *from = voxels + first * voxel_pitch + c * (i64)sizeof(float);
-            // The hardware does not follow this order through memory.
+
             UNROLLED_FOR (int i = 0; i < LANES / 4; i++)
-                PREFETCH(voxels + next * voxel_pitch + done * sizeof(vec) + PREFETCH_DISTANCE +
-                         i * CACHE_LINE);
+                PREFETCH(voxels + next * voxel_pitch + done * sizeof(vec) + ahead + i * CACHE_LINE);
             vec v[4];
             UNROLLED_FOR (int i = 0; i < 4; i++) v[i] = load_quads(from + i * voxel_pitch, 4 * voxel_pitch);
             transpose_quads(v);

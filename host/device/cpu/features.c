@@ -74,10 +74,14 @@ static vxk_status mask_features(const char *highest_level, unsigned *features) {
 
 vxk_status vxk_cpu_detect(const char *highest_level, vxk_cpu *cpu) {
     // Arm kernels do not report cache sizes.
-    enum { TYPICAL_CORE_CACHE = 512 << 10 };
-    long cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    *cpu =
-        (vxk_cpu){.features = read_features(), .core_cache = cache > 0 ? (size_t)cache : TYPICAL_CORE_CACHE};
+    enum { TYPICAL_CORE_CACHE = 512 << 10, TYPICAL_SHARED_CACHE = 4 << 20 };
+    // A server reports the cache of the whole chip, of which a few cores get only part.
+    enum { MOST_SHARED_CACHE = 32 << 20 };
+    long cache = sysconf(_SC_LEVEL2_CACHE_SIZE), shared = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    *cpu = (vxk_cpu){.features = read_features(),
+                     .core_cache = cache > 0 ? (size_t)cache : TYPICAL_CORE_CACHE,
+                     .shared_cache =
+                         shared > 0 ? (size_t)vxk_min(shared, MOST_SHARED_CACHE) : TYPICAL_SHARED_CACHE};
     if (highest_level) VXK_TRY(mask_features(highest_level, &cpu->features));
     cpu->signed_dot = cpu->features & VXK_CPU_NEON;
     derive_traits(cpu);

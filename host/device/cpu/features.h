@@ -18,13 +18,14 @@ enum {
 
 typedef struct vxk_cpu {
     unsigned features;
-    const char *level; // the name of the highest instruction set in `features`
-    int lanes;         // floats in a vector
-    int registers;     // vectors
-    bool signed_dot;   // the 8-bit dot product takes signed inputs, not unsigned ones
-    bool wide_dot;     // it takes two 16-bit values to a lane, not four bytes
-    size_t core_cache; // bytes of the largest cache that a core has to itself
-    char defines[96];  // the above, as build options
+    const char *level;   // the name of the highest instruction set in `features`
+    int lanes;           // floats in a vector
+    int registers;       // vectors
+    bool signed_dot;     // the 8-bit dot product takes signed inputs, not unsigned ones
+    bool wide_dot;       // it takes two 16-bit values to a lane, not four bytes
+    size_t core_cache;   // bytes of the largest cache that a core has to itself
+    size_t shared_cache; // bytes of the last one
+    char defines[96];    // the above, as build options
 } vxk_cpu;
 
 // `highest_level` masks features, or is NULL.

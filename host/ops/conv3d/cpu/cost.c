@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 
-// The shared cache that a layer can count on, and bytes per cycle from it and from memory.
-static const double shared_cache = 16 << 20, shared_cache_rate = 20, memory_rate = 8;
+// Bytes per cycle from the cache that the cores share, and from memory.
+static const double shared_cache_rate = 20, memory_rate = 8;
 
 static double larger(double a, double b) { return a > b ? a : b; }
 
@@ -30,12 +30,14 @@ double vxk_miss_rate(const vxk_cpu *cpu, double footprint) {
     return excess * excess / (0.4 + excess * excess);
 }
 
-static double bytes_per_cycle(double footprint) {
-    return footprint > shared_cache ? memory_rate : shared_cache_rate;
+static double bytes_per_cycle(const vxk_cpu *cpu, double footprint) {
+    double hit_rate = (double)cpu->shared_cache / larger(footprint, (double)cpu->shared_cache);
+    return 1 / (hit_rate / shared_cache_rate + (1 - hit_rate) / memory_rate);
 }
 
-double vxk_with_weights_cycles(double multiply_cycles, double bytes, double all_bytes, double miss_rate) {
-    double fetch_cycles = bytes * miss_rate / bytes_per_cycle(all_bytes);
+double vxk_with_weights_cycles(const vxk_cpu *cpu, double multiply_cycles, double bytes, double all_bytes,
+                               double miss_rate) {
+    double fetch_cycles = bytes * miss_rate / bytes_per_cycle(cpu, all_bytes);
     // Prefetching hides most of the shorter of the two.
     return 0.7 * larger(multiply_cycles, fetch_cycles) + 0.3 * (multiply_cycles + fetch_cycles);
 }
@@ -64,8 +66,9 @@ static double row_cycles(const vxk_conv3d_op *op, row r, bool as_planes) {
     double streams = planar_tensor ? r.channels : 1, start_bytes = planar_tensor ? 256 : 1024;
     double bytes = elements * size + streams * start_bytes / r.adjacent_rows +
                    (planar_tensor || one_run ? 0 : 128 * runs);
-    return cycles +
-           0.7 * bytes / bytes_per_cycle((double)vxk_conv3d_voxels(p) * (double)r.all_channels * size * 2);
+    return cycles + 0.7 * bytes /
+                        bytes_per_cycle(&op->device->cpu,
+                                        (double)vxk_conv3d_voxels(p) * (double)r.all_channels * size * 2);
 }
 
 double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes) {

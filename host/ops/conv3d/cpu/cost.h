@@ -18,7 +18,8 @@ double vxk_multiply_cycles(const vxk_cpu *cpu, int64_t rows, int64_t terms, int6
 double vxk_miss_rate(const vxk_cpu *cpu, double footprint);
 
 // A product that reads `bytes` of weights as it goes, out of `all_bytes` in the layer.
-double vxk_with_weights_cycles(double multiply_cycles, double bytes, double all_bytes, double miss_rate);
+double vxk_with_weights_cycles(const vxk_cpu *cpu, double multiply_cycles, double bytes, double all_bytes,
+                               double miss_rate);
 
 // Moving one row of a block from the input or to the output; `as_planes` is its order in scratch memory.
 double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes);

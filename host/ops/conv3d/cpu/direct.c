@@ -66,7 +66,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     double cycles = add_regions(op, a);
     double multiply =
         (double)passes * (in_passes ? inside : 1) * vxk_multiply_cycles(cpu, voxels, a->pass, vectors);
-    return cycles + vxk_with_weights_cycles(multiply, weights, weights * a->slices,
+    return cycles + vxk_with_weights_cycles(cpu, multiply, weights, weights * a->slices,
                                             vxk_miss_rate(cpu, weights * a->slices));
 }
 

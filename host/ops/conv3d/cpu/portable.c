@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-// Outputs of this size would not be in the cache for their next reader anyway.
-enum { STREAMING_BYTES = 12 << 20 };
-
 const char *vxk_portable_declines(const vxk_conv3d_op *op) {
     return op->device->family == VXK_FAMILY_CPU ? NULL : "it is shaped for CPUs";
 }
@@ -34,8 +31,9 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
     conv3d_args *a = &state->args;
     if (vxk_plan_blocks(op, scheme, op->device->info.compute_units, a) == INFINITY)
         vxk_plan_blocks(op, scheme, 1, a);
-    a->streaming =
-        vxk_conv3d_voxels(&op->problem) * a->groups * a->cout >= STREAMING_BYTES / (int)sizeof(float);
+    // Beside its input, so large an output would not stay in the cache for its next reader anyway.
+    int64_t outputs = vxk_conv3d_voxels(&op->problem) * a->groups * a->cout;
+    a->streaming = outputs >= (int64_t)(op->device->cpu.shared_cache / sizeof(float) * 3 / 8);
     op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
     vxk_log(&op->device->logger, VXK_LOG_DEBUG,
             "%d tasks of %dx%dx%d voxels and %d channels, in strips of %d", a->tasks, a->axes[0].block,

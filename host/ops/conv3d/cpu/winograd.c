@@ -43,7 +43,8 @@ static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int pl
         multiply = points * vxk_multiply_cycles(cpu, rows, a->terms, out_vectors);
     }
     if (planes < depth->block) rest += points * (depth->taps - 1) * plane_vectors;
-    return points * 60 + rest + vxk_with_weights_cycles(multiply, weights, weights * a->slices, miss_rate);
+    return points * 60 + rest +
+           vxk_with_weights_cycles(cpu, multiply, weights, weights * a->slices, miss_rate);
 }
 
 // Longer strips use each weight more often, and shorter ones stay in the cache. Returns the block's cycles.
