@@ -54,7 +54,7 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
     } while (++tap < end);
 
     i64 pitch = p->sums_pitch;
-    int kept = p->row_count - first, last_lanes = LANES - p->missing_lanes;
+    int kept = p->row_count - first;
 
     GLOBAL float *to = p->sums + first * pitch;
     UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch) {
@@ -63,7 +63,7 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
             vec v = AS_VEC(sums[i][j]);
 
             if (MASKED_STORES && j == vectors - 1)
-                scatter_elements((GLOBAL char *)(to + j * LANES), TYPE_F32, 1, last_lanes, v);
+                scatter_elements((GLOBAL char *)(to + j * LANES), TYPE_F32, 1, LANES - p->missing_lanes, v);
             else
                 store_vec(to + j * LANES, v);
         }

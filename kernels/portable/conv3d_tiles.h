@@ -79,7 +79,7 @@ OUTLINED bool points_to_tiles(const tiles *t, const block_axis *axis, GLOBAL con
     else
         total = points_to_tiles_of(*t, 6, 2, bias, bias_per_tile);
     int spoiled = 0;
-    vint not_finite = total - total != SPLAT(0);
+    vint not_finite = total - total != SPLAT(0); // NOLINT(misc-redundant-expression): NaN for Inf and NaN
     UNROLLED_FOR (int i = 0; i < LANES; i++) spoiled |= not_finite[i];
     return !spoiled;
 }

@@ -20,7 +20,7 @@ static void fill_matrix(int points, int taps, double matrix[MAX_LONE_POINTS][MAX
     const double four[] = {0, 1, -1}, six[] = {0, POINT_NEAR, -POINT_NEAR, POINT_FAR, -POINT_FAR};
     const double eight[] = {0, 0.5, -0.5, 1, -1, 2, -2};
     const double *finite = points == 4 ? four : points == 6 ? six : eight;
-    int finite_count = points == 4 ? VXK_COUNT(four) : points == 6 ? VXK_COUNT(six) : VXK_COUNT(eight);
+    int finite_count = (int)(points == 4 ? VXK_COUNT(four) : points == 6 ? VXK_COUNT(six) : VXK_COUNT(eight));
     for (int i = 0; i < finite_count; i++) {
         double scale = 1;
         for (int j = 0; j < finite_count; j++) scale *= j == i ? 1 : finite[i] - finite[j];
@@ -43,6 +43,8 @@ vxk_winograd vxk_winograd_make(const vxk_conv3d_problem *problem, const int tile
 typedef struct channels {
     double values[BATCH];
 } channels;
+
+// NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that the counts of taps and points agree
 
 // [outer][taps][inner] to [outer][points][inner].
 static void transform_axis(const vxk_winograd *w, int axis, int64_t outer, int64_t inner,
@@ -79,3 +81,5 @@ void vxk_winograd_transform(const vxk_winograd *w, const vxk_conv3d_problem *pro
     for (int point = 0; point < vxk_winograd_point_count(w); point++)
         for (int c = 0; c < BATCH; c++) points[point][c] = (float)odd[point].values[c];
 }
+
+// NOLINTEND(clang-analyzer-core.*)
