@@ -50,11 +50,9 @@ def _tiny_operators(name: str) -> Iterator[Latency]:
 
 def _first_calls(name: str) -> Iterator[Latency]:
     for label, problem in FIRST_CALLS.items():
-        # Both our cache and the driver's lie under this folder.
         with tempfile.TemporaryDirectory() as cache:
-            cold, *warm = (
-                from_c.measure(name, problem, 0, XDG_CACHE_HOME=cache).first_call for _ in range(4)
-            )
+            folders = dict.fromkeys(("XDG_CACHE_HOME", "VOXKERN_CACHE_DIR", "POCL_CACHE_DIR"), cache)
+            cold, *warm = (from_c.measure(name, problem, 0, **folders).first_call for _ in range(4))
         yield Latency(f"{name}: first {label}, cold cache", cold, COLD_LIMIT)
         yield Latency(f"{name}: first {label}, warm cache", statistics.median(warm), WARM_LIMIT)
 
