@@ -17,7 +17,7 @@ typedef unsigned int uint;
 #endif
 
 // For a loop whose count is constant once inlined. Clang's plain `unroll` would unroll it partly before that.
-#if defined(__clang__)
+#if defined(__clang__) && __clang_major__ >= 7
 #define UNROLLED_FOR(...) _Pragma("clang loop unroll(full)") for (__VA_ARGS__)
 #elif defined(__OPENCL_VERSION__)
 #define UNROLLED_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
