@@ -17,7 +17,7 @@ add_executable(test_gpu_rows test_gpu_rows.c)
 target_link_libraries(test_gpu_rows PRIVATE test_support voxkern_static)
 
 foreach(family mali adreno desktop)
-  add_family_test(${family}_random conv3d_random ${family} "${${family}_rows}" TEST_CASES=88 TEST_MAX_WORK=10000000)
+  add_family_test(${family}_random conv3d_random ${family} "${${family}_rows}" TEST_CASES=220 TEST_MAX_WORK=10000000)
   add_family_test(${family}_rows gpu_rows ${family} "${${family}_rows}")
 endforeach()
 add_family_test(clblast_random conv3d_random desktop "${clblast_rows}" TEST_CASES=44 TEST_MAX_WORK=4000000)

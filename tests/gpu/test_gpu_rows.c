@@ -154,8 +154,10 @@ static void f16_winograd_keeps_tiny_weights(void **state) {
 
 // The true sum is 0, but that of the stored bytes is beyond 32 bits.
 static void the_case_of_a_sum_that_wraps(void **state) {
-    conv_case *c = make_case(CONV_PROBLEM(VXK_S8, .cin = 140000, .cout = 2, .in = {1, 1, 2}, .kernel = {1, 1, 1},
-                                        .quantization = {.x_scale = 1, .w_scale = 1, .y_scale = 1, .w_zero = INT8_MIN}), 1);
+    conv_case *c = make_case(
+        CONV_PROBLEM(VXK_S8, .cin = 140000, .cout = 2, .in = {1, 1, 2}, .kernel = {1, 1, 1},
+                     .quantization = {.x_scale = 1, .w_scale = 1, .y_scale = 1, .w_zero = INT8_MIN}),
+        1);
     fill_constant(&c->volume, INT8_MIN);
     fill_constant(&c->filter, INT8_MIN);
     check_forced(device_of(state), c, "gpu_direct,channels=4,parts=1");
