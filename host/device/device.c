@@ -19,8 +19,10 @@ static void unlock_open_devices(void) { pthread_mutex_unlock(&open_devices_lock)
 static void mark_devices_inherited(void) {
     for (vxk_device *device = open_devices; device; device = device->next) {
         device->inherited = true;
-        // A thread that the child does not have may have held it.
+        // A thread that the child does not have may have held the lock, and been halfway through a launch.
         pthread_mutex_init(&device->lock, NULL);
+        if (!vxk_device_is_opencl(device) && device->tickets.handle)
+            memset(device->tickets.handle, 0, device->tickets.size);
     }
     unlock_open_devices();
 }

@@ -3,6 +3,9 @@
 #include "support/convolution.h"
 #include "support/harness.h"
 #include "support/process.h"
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,6 +107,48 @@ static void the_host_works_after_fork(void **state) {
     go_on_using(host);
 }
 
+typedef struct busy_operator {
+    vxk_conv3d_op *op;
+    conv_case *c;
+    test_tensor y;
+    atomic_bool started, stop;
+} busy_operator;
+
+static void *keep_running(void *context) {
+    busy_operator *busy = context;
+    while (!busy->stop) {
+        vxk_conv3d_run(busy->op, &busy->c->x.view, &busy->y.view);
+        busy->started = true;
+    }
+    return NULL;
+}
+
+static void run_once_more(void *context) {
+    busy_operator *busy = context;
+    poison_tensor(&busy->y);
+    assert_ok(vxk_conv3d_run(busy->op, &busy->c->x.view, &busy->y.view));
+    assert_close(&busy->y.view, expected_result(busy->c));
+}
+
+static void the_host_works_after_fork_during_a_run(void **state) {
+    (void)state;
+    vxk_device *host = OPEN_DEVICE(.name = "host", .threads = 1);
+    static busy_operator busy;
+    busy.c = make_case(THREADED_PROBLEM, 1);
+    busy.y = dense_tensor(*expected_result(busy.c));
+    assert_ok(vxk_conv3d_create(host, &busy.c->params, &busy.c->x.view, &busy.op));
+    pthread_t thread = 0;
+    assert_int_equal(pthread_create(&thread, NULL, keep_running, &busy), 0);
+    while (!busy.started) sched_yield();
+    for (int i = 0; i < 4; i++) run_in_child(run_once_more, &busy);
+    busy.stop = true;
+    pthread_join(thread, NULL);
+    vxk_conv3d_destroy(busy.op);
+    free_tensor(&busy.y);
+    free_case(busy.c);
+    vxk_device_destroy(host);
+}
+
 static void use_inherited(void *buffer_and_device) {
     void **handles = buffer_and_device;
     conv_case *c = make_case(SMALL_PROBLEM, 1);
@@ -167,6 +212,7 @@ int main(void) {
         cmocka_unit_test(the_environment_asks_for_a_log),
         cmocka_unit_test(a_callback_gets_its_level_and_those_above),
         cmocka_unit_test(the_host_works_after_fork),
+        cmocka_unit_test(the_host_works_after_fork_during_a_run),
         ON_DEVICE(an_inherited_device_gives_an_error, "opencl"),
         ON_DEVICE(eight_processes_share_an_empty_cache, "opencl"),
     };
