@@ -141,8 +141,20 @@ static void an_input_may_repeat_elements(void **state) {
                      verify_like_reference);
 }
 
+// Seven times the first stride is 2^32 + 3, and a tile has eight outputs.
+static void a_stride_may_dwarf_the_input(void **state) {
+    const int64_t strides[] = {613566757, 1 << 30};
+    for (size_t i = 0; i < VXK_COUNT(strides); i++) {
+        conv_problem problem = padded_cube(VXK_F32, 16, 16, 4, 5, 6);
+        problem.params.groups = 16;
+        problem.params.stride[2] = strides[i];
+        verify_every_row(device_of(state), problem, NULL, verify_like_reference);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        ON_FAST_DEVICES(a_stride_may_dwarf_the_input),
         ON_FAST_DEVICES(degenerate_extents),
         ON_FAST_DEVICES(every_remainder_of_channels),
         ON_FAST_DEVICES(every_remainder_of_extents),

@@ -74,7 +74,8 @@ static void describe_problem(search *s) {
 }
 
 // Only voxels that some window holds are staged: those a common divisor of the two steps apart.
-static void cut_axis(const search *s, int i, int64_t tiles, block_axis *axis) {
+// Returns false if they are too many: a tile's spare outputs have windows beyond the padded extent.
+static bool cut_axis(const search *s, int i, int64_t tiles, block_axis *axis) {
     axis->block = (int)tiles * axis->tile;
     axis->blocks = (int)vxk_ceil_div(s->units[i], tiles);
     int out_step = axis->block == 1 ? 0 : is_phased(s, i) ? axis->dilation : axis->stride;
@@ -82,7 +83,10 @@ static void cut_axis(const search *s, int i, int64_t tiles, block_axis *axis) {
     axis->in_step = (int)vxk_max(vxk_gcd(out_step, tap_step), 1);
     axis->out_pitch = (int)vxk_max(out_step / axis->in_step, 1);
     axis->tap_pitch = (int)vxk_max(tap_step / axis->in_step, 1);
-    axis->span = (axis->block - 1) * axis->out_pitch + (axis->taps - 1) * axis->tap_pitch + 1;
+    int64_t span =
+        (int64_t)(axis->block - 1) * axis->out_pitch + (int64_t)(axis->taps - 1) * axis->tap_pitch + 1;
+    axis->span = (int)span;
+    return span <= MAX_SCRATCH_FLOATS;
 }
 
 // Cycles until the last worker is done.
@@ -93,7 +97,7 @@ static double evaluate(const search *s, const int64_t sizes[DIMENSIONS], conv3d_
     a->slices = (int)vxk_ceil_div(a->cout, a->slice);
     double tasks = (double)s->op->problem.batch * a->groups * a->slices;
     for (int i = 0; i < 3; i++) {
-        cut_axis(s, i, sizes[i], &a->axes[i]);
+        if (!cut_axis(s, i, sizes[i], &a->axes[i])) return INFINITY;
         tasks *= (double)a->axes[i].blocks * a->axes[i].phases;
     }
     double limit = fmin((double)device->workspace_limit / sizeof(float), MAX_SCRATCH_FLOATS);
