@@ -66,6 +66,17 @@ INLINE vec points_to_tiles_of(tiles t, int side, int outputs, GLOBAL const float
     return total;
 }
 
+INLINE vint lanes_not_finite(vec v) {
+    return v - v != SPLAT(0); // NOLINT(misc-redundant-expression): NaN for Inf and NaN
+}
+
+INLINE bool is_finite(vec v) {
+    int spoiled = 0;
+    vint not_finite = lanes_not_finite(v);
+    UNROLLED_FOR (int i = 0; i < LANES; i++) spoiled |= not_finite[i];
+    return !spoiled;
+}
+
 // Adds a bias per lane, or per tile. Returns false if some value may not be finite.
 OUTLINED bool points_to_tiles(const tiles *t, const block_axis *axis, GLOBAL const float *bias,
                               bool bias_per_tile) {
@@ -78,18 +89,16 @@ OUTLINED bool points_to_tiles(const tiles *t, const block_axis *axis, GLOBAL con
         total = points_to_tiles_of(*t, 4, 2, bias, bias_per_tile);
     else
         total = points_to_tiles_of(*t, 6, 2, bias, bias_per_tile);
-    int spoiled = 0;
-    vint not_finite = total - total != SPLAT(0); // NOLINT(misc-redundant-expression): NaN for Inf and NaN
-    UNROLLED_FOR (int i = 0; i < LANES; i++) spoiled |= not_finite[i];
-    return !spoiled;
+    return is_finite(total);
 }
 
-INLINE float sum_directly(const block *b, const int index[3], int channel) {
+// A vector of output channels from `channel` on.
+INLINE vec sum_directly(const block *b, const int index[3], int channel) {
     const conv3d_args *a = b->args;
     i64 size = element_size(a->type), channels = (i64)a->groups * a->cout;
     GLOBAL const float *weights =
         b->weights + a->plain_weights + b->group * a->cout + b->first_output + channel;
-    float sum = 0;
+    vec sums = SPLAT(0);
     for (int tap = 0; tap < a->axes[0].taps * a->axes[1].taps * a->axes[2].taps; tap++) {
         i64 at = b->group * a->cin * a->x.channel;
         bool inside = true;
@@ -102,11 +111,11 @@ INLINE float sum_directly(const block *b, const int index[3], int channel) {
         }
         for (int c = 0; inside && c < a->cin; c++) {
             float value = gather_elements(b->x + (at + c * a->x.channel) * size, a->type, 0, 1)[0];
-            sum += value * weights[(tap * a->cin + c) * channels];
-            if (sum != sum) return sum;
+            if (value != value) return SPLAT(value);
+            sums = add_product(sums, SPLAT(value), load_vec(weights + (tap * a->cin + c) * channels));
         }
     }
-    return sum + first_term(b)[channel];
+    return sums + load_vec(first_term(b) + channel);
 }
 
 // A transform spreads a NaN over its tile, turns an infinity into one, and can overflow. An output that came
@@ -115,9 +124,13 @@ OUTLINED void repair_row(const block *b, int d, int h, GLOBAL float *sums, i64 v
                          i64 channel_pitch) {
     for (int w = 0; w < b->ranges[2].count; w++) {
         int index[3] = {d, h, w};
-        for (int c = 0; c < b->outputs; c++) {
-            GLOBAL float *sum = sums + w * voxel_pitch + c * channel_pitch;
-            if (*sum - *sum != 0) *sum = sum_directly(b, index, c);
+        for (int c = 0; c < b->outputs; c += LANES) {
+            GLOBAL char *at = (GLOBAL char *)(sums + w * voxel_pitch + c * channel_pitch);
+            int count = MIN(LANES, b->outputs - c);
+            vec found = gather_elements(at, TYPE_F32, channel_pitch, count);
+            if (is_finite(found)) continue;
+            scatter_elements(at, TYPE_F32, channel_pitch, count,
+                             choose(lanes_not_finite(found), sum_directly(b, index, c), found));
         }
     }
 }

@@ -57,12 +57,15 @@ static int64_t count_plain_weights(const vxk_conv3d_problem *p) {
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_conv3d_packer pack_taps) {
     vxk_portable_state_of(op)->args.plain_weights = floats;
-    return vxk_portable_pack(op, floats + count_plain_weights(&op->problem), pack_weights, pack_taps);
+    return vxk_portable_pack(op, floats + count_plain_weights(&op->problem) + op->device->cpu.lanes,
+                             pack_weights, pack_taps);
 }
 
 void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed) {
-    memcpy(packed + vxk_portable_state_of(op)->args.plain_weights, op->filter.weights,
-           (size_t)count_plain_weights(&op->problem) * sizeof(float));
+    float *plain = packed + vxk_portable_state_of(op)->args.plain_weights;
+    size_t count = (size_t)count_plain_weights(&op->problem);
+    memcpy(plain, op->filter.weights, count * sizeof(float));
+    memset(plain + count, 0, op->device->cpu.lanes * sizeof(float));
 }
 
 vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {

@@ -30,7 +30,7 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
 vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                              vxk_conv3d_packer pack_taps);
 
-// Likewise for a Winograd kernel, which also gets the plain weights.
+// Likewise for a Winograd kernel, which also gets the plain weights and a vector more.
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_conv3d_packer pack_taps);
 void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed);
