@@ -44,6 +44,36 @@ static void large_f32_values_stay_finite(void **state) {
                      verify_like_reference);
 }
 
+static void plant_in_middle(conv_case *c, double value) {
+    set_element(&c->volume, index_of(&c->volume, 3, 5, 6, 6), value);
+}
+static void plant_fill_value(conv_case *c) { plant_in_middle(c, -1e20); }
+static void plant_outlier(conv_case *c) { plant_in_middle(c, 1e5); }
+
+// The overall error would hide these beside the outputs that are huge.
+static void ordinary_outputs_are_accurate(conv_case *c, const vxk_tensor *y) {
+    vxk_tensor expected = as_ncdhw(c, expected_result(c));
+    double error = 0, norm = 0;
+    for (int64_t i = 0; i < count_elements(y); i++) {
+        double value = get_element(&expected, i);
+        if (fabs(value) > 1e6) continue;
+        error += pow(get_element(y, i) - value, 2);
+        norm += value * value;
+    }
+    assert_true(norm > 0 && sqrt(error / norm) <= 2e-5);
+}
+
+static void a_fill_value_reaches_only_its_windows(void **state) {
+    verify_every_row(device_of(state), padded_cube(VXK_F32, 8, 16, 12, 12, 12), plant_fill_value,
+                     ordinary_outputs_are_accurate);
+}
+
+static void an_outlier_under_a_clamp_keeps_the_bound(void **state) {
+    conv_problem problem = padded_cube(VXK_F32, 8, 16, 12, 12, 12);
+    problem.params.activation = (vxk_activation){VXK_ACTIVATION_CLAMP, .min = 0, .max = 6};
+    verify_every_row(device_of(state), problem, plant_outlier, ordinary_outputs_are_accurate);
+}
+
 static void fill_badly_conditioned(conv_case *c) {
     for (int64_t i = 0; i < count_elements(&c->volume); i++)
         set_element(&c->volume, i, 1000 + get_element(&c->volume, i));
@@ -155,6 +185,8 @@ int main(void) {
         ON_FAST_DEVICES(a_large_mean_under_zero_sum_weights),
         ON_FAST_DEVICES(a_nan_reaches_only_its_windows),
         ON_FAST_DEVICES(an_infinity_keeps_its_sign),
+        ON_FAST_DEVICES(a_fill_value_reaches_only_its_windows),
+        ON_FAST_DEVICES(an_outlier_under_a_clamp_keeps_the_bound),
         ON_FAST_DEVICES(an_infinite_weight_spoils_only_its_channel),
         ON_FAST_DEVICES(results_repeat_from_run_to_run),
     };

@@ -13,8 +13,9 @@ void *vxk_calloc(int64_t count, size_t size) {
     return memory;
 }
 
-void *vxk_allocate_aligned(size_t size) {
+void *vxk_allocate_aligned(size_t count, size_t item_size) {
     void *memory = NULL;
+    size_t size = count <= PTRDIFF_MAX / item_size ? count * item_size : PTRDIFF_MAX;
     if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : VECTOR_ALIGNMENT, size ? size : 1) != 0) {
         vxk_set_error("out of host memory for %zu bytes", size);
         return NULL;

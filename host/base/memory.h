@@ -9,6 +9,6 @@
 void *vxk_calloc(int64_t count, size_t size);
 
 // Uninitialised, aligned for any vector and any driver, and on huge pages if it is large.
-void *vxk_allocate_aligned(size_t size);
+void *vxk_allocate_aligned(size_t count, size_t item_size);
 
 #endif

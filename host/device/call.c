@@ -112,8 +112,10 @@ static vxk_status lend_host_memory(call *c) {
             p->view->buffer = &l->buffer;
         }
         l->written = written_bytes > 0;
-        l->buffer =
-            (vxk_buffer){.device = c->device, .size = (size_t)(reach - first->begin), .borrowed = true};
+        l->buffer = (vxk_buffer){.device = c->device,
+                                 .size = (size_t)(reach - first->begin),
+                                 .read_only = !l->written,
+                                 .borrowed = true};
         // The gaps of a strided output come back with it, so they have to go along.
         VXK_TRY(
             c->device->backend->allocate(&l->buffer, l->memory, is_read || written_bytes < l->buffer.size));

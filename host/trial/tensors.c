@@ -18,7 +18,7 @@ vxk_status vxk_tensors_create(vxk_device *device, const vxk_tensor *like, size_t
         if (device) {
             VXK_TRY(vxk_buffer_create(device, tensors->bytes, &item->buffer));
         } else {
-            item->data = vxk_allocate_aligned(tensors->bytes);
+            item->data = vxk_allocate_aligned(tensors->bytes, 1);
             if (!item->data) return VXK_ERROR_MEMORY;
         }
     }

@@ -34,7 +34,7 @@ enum { MAX_USUAL_SHIFT = 15 };
 
 // What turns a sum into an output.
 typedef struct epilogue_args {
-    float slope;     // below zero; 1 but for a leaky ReLU
+    float slope;     // below zero; 1 but for a leaky ReLU, which has no clamp on floats
     float low, high; // for 8-bit tensors, stored values less `zero`
     int activates;   // float: whether the three above change anything
     int zero;        // 8-bit: the output's zero point

@@ -51,7 +51,7 @@ typedef struct scratch_layout {
     i64 staged;   // input
     i64 rows;     // a table of offsets into `staged` or `points`
     i64 sums;     // outputs before the epilogue
-    i64 points;   // Winograd: transformed input. 8-bit: the sum of each window. Direct: taps
+    i64 points;   // Winograd: transformed input. Others: window sums, a row of bytes, or taps
     i64 products; // Winograd: `points` times the weights
     i64 deep_points, deep_products; // Winograd: one point of those two, transformed in depth too
     i64 size;
@@ -79,6 +79,7 @@ typedef struct conv3d_args {
     int padding;       // the staged value of a padded voxel
     int flip;          // 8-bit: staging XORs each byte with this, to suit the dot product's signedness
     int weight_offset; // 8-bit: was added to the weights to fit them in a signed byte
+    float unscale;     // Winograd: undoes the scale of the transformed weights
 
 } conv3d_args;
 

@@ -1,6 +1,6 @@
-// The direct sum for u8 and s8, on the dot product of four bytes. It takes every parameter.
+// The direct sum for u8 and s8, on the dot product. It takes every parameter.
 //
-// weights: [group][slice][panel][term][vectors of the panel][4]. A term's bytes follow each other in the
+// weights: [group][slice][panel][term][vectors of the panel]. A term's values follow each other in the
 // staged input, across taps where those are adjacent; bytes past the end of such a run have zero weights.
 //
 // Host extensions: DOT

@@ -36,7 +36,7 @@ INLINE void write_tile(const block *b, GLOBAL float *products, int d, int h) {
                .points_step = a->sums_pitch,
                .count = a->cout,
                .vectors = CEIL_DIV(b->ranges[2].count, LANES)};
-    bool finite = points_to_tiles(&t, &a->axes[1], first_term(b), true);
+    bool finite = points_to_tiles(b, &t, &a->axes[1], true);
     for (int i = 0; i < MIN(side, b->ranges[0].count - d); i++) {
         for (int j = 0; j < MIN(side, b->ranges[1].count - h); j++) {
             GLOBAL float *sums = t.values + i * t.row_pitch + j * t.column_pitch;

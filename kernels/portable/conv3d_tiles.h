@@ -39,7 +39,8 @@ OUTLINED void tiles_to_points(const tiles *t, const block_axis *axis) {
 }
 
 // Returns the sum of all values.
-INLINE vec points_to_tiles_of(tiles t, int side, int outputs, GLOBAL const float *bias, bool bias_per_tile) {
+INLINE vec points_to_tiles_of(tiles t, int side, int outputs, float scale, GLOBAL const float *bias,
+                              bool bias_per_tile) {
     vec total = SPLAT(0);
     for (int tile = 0; tile < t.count; tile++, t.values += t.values_step, t.points += t.points_step) {
         for (int lane = 0; lane < t.vectors * LANES; lane += LANES) {
@@ -56,7 +57,7 @@ INLINE vec points_to_tiles_of(tiles t, int side, int outputs, GLOBAL const float
                 from_points(v + j, side, side, outputs);
                 vec column_total = v[j];
                 UNROLLED_FOR (int i = 0; i < outputs; i++) {
-                    store_vec(to + i * t.row_pitch, v[i * side + j] + offset);
+                    store_vec(to + i * t.row_pitch, v[i * side + j] * scale + offset);
                     if (i > 0) column_total += v[i * side + j];
                 }
                 total += column_total;
@@ -77,18 +78,19 @@ INLINE bool is_finite(vec v) {
     return !spoiled;
 }
 
-// Adds a bias per lane, or per tile. Returns false if some value may not be finite.
-OUTLINED bool points_to_tiles(const tiles *t, const block_axis *axis, GLOBAL const float *bias,
-                              bool bias_per_tile) {
+// Adds the block's bias, per lane or per tile. Returns false if some value may not be finite.
+OUTLINED bool points_to_tiles(const block *b, const tiles *t, const block_axis *axis, bool bias_per_tile) {
+    GLOBAL const float *bias = first_term(b);
+    float scale = b->args->unscale;
     vec total;
     if (axis->tile == 1)
-        total = points_to_tiles_of(*t, 1, 1, bias, bias_per_tile);
+        total = points_to_tiles_of(*t, 1, 1, scale, bias, bias_per_tile);
     else if (axis->tile == 4)
-        total = points_to_tiles_of(*t, 6, 4, bias, bias_per_tile);
+        total = points_to_tiles_of(*t, 6, 4, scale, bias, bias_per_tile);
     else if (axis->taps == 3)
-        total = points_to_tiles_of(*t, 4, 2, bias, bias_per_tile);
+        total = points_to_tiles_of(*t, 4, 2, scale, bias, bias_per_tile);
     else
-        total = points_to_tiles_of(*t, 6, 2, bias, bias_per_tile);
+        total = points_to_tiles_of(*t, 6, 2, scale, bias, bias_per_tile);
     return is_finite(total);
 }
 

@@ -63,7 +63,7 @@ OUTLINED void write_plane(const block *b, int d, GLOBAL float *products) {
                .count = b->ranges[2].tiles,
                .vectors = CEIL_DIV(b->outputs, LANES)};
     for (int first = 0; first < b->ranges[1].count; first += width->tile, t.points += t.count * pitch) {
-        bool finite = points_to_tiles(&t, width, first_term(b), false);
+        bool finite = points_to_tiles(b, &t, width, false);
         GLOBAL float *sums = t.values;
         for (int h = first; h < MIN(first + width->tile, b->ranges[1].count); h++, sums += t.row_pitch) {
             if (!finite) repair_row(b, d, h, sums, pitch, 1);

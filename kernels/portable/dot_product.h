@@ -1,6 +1,6 @@
-// The 8-bit dot product: each lane of the sums gains four products of an input byte and a signed weight.
+// The 8-bit dot product: each lane of the sums gains the products of the inputs and signed weights in it.
 // Inputs are signed on NEON and unsigned elsewhere, as vxk_cpu.signed_dot tells the host.
-// The function `_of_inputs` has the same four inputs in every lane, and `_of_weights` the same four weights.
+// The function `_of_inputs` has the same inputs in every lane, and `_of_weights` the same weights.
 #ifndef VXK_KERNELS_DOT_PRODUCT_H
 #define VXK_KERNELS_DOT_PRODUCT_H
 
@@ -10,7 +10,8 @@
 #define HAS_VNNI 0
 #endif
 
-// Without VNNI, x86 multiplies pairs of 16-bit values. Its inputs and weights come widened, two to a lane.
+// Without VNNI, x86 multiplies pairs of 16-bit values. Its inputs and weights come widened, two to a lane, as
+// vxk_cpu.wide_dot tells the host.
 #define VALUE_BYTES (LANES > 4 && !HAS_VNNI ? 2 : 1)
 
 #if NEON

@@ -14,7 +14,7 @@ enum { MAX_THREADS = 1024 };
 
 static vxk_status allocate(vxk_buffer *buffer, void *host, bool needs_contents) {
     (void)needs_contents;
-    buffer->handle = host ? host : vxk_allocate_aligned(buffer->size);
+    buffer->handle = host ? host : vxk_allocate_aligned(buffer->size, 1);
     return buffer->handle ? VXK_OK : VXK_ERROR_MEMORY;
 }
 

@@ -16,8 +16,9 @@ static size_t allocated_size(const vxk_buffer *buffer) { return buffer->size ? b
 
 static vxk_status create_memory(vxk_buffer *buffer, cl_mem_flags flags, void *host) {
     cl_int result = 0;
-    buffer->handle = vxk_cl.CreateBuffer(state_of(buffer->device)->context, CL_MEM_READ_WRITE | flags,
-                                         allocated_size(buffer), host, &result);
+    flags |= buffer->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    buffer->handle =
+        vxk_cl.CreateBuffer(state_of(buffer->device)->context, flags, allocated_size(buffer), host, &result);
     return vxk_opencl_check(result, "clCreateBuffer");
 }
 
@@ -33,7 +34,7 @@ static void CL_CALLBACK free_storage(cl_mem memory, void *storage) {
 
 // CPU drivers allocate on small pages, so the memory is our own.
 static vxk_status allocate_for_cpu(vxk_buffer *buffer) {
-    void *storage = vxk_allocate_aligned(buffer->size);
+    void *storage = vxk_allocate_aligned(buffer->size, 1);
     if (!storage) return VXK_ERROR_MEMORY;
     vxk_status status = create_memory(buffer, CL_MEM_USE_HOST_PTR, storage);
     if (status == VXK_OK) {

@@ -7,6 +7,7 @@
 #include "tensor/tensor.h"
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static vxk_status make_host_view(const vxk_tensor *tensor, const char *role, vxk_tensor *view) {
     VXK_REQUIRE(!tensor->buffer, "the %s must be in host memory, not in a buffer", role);
@@ -52,10 +53,18 @@ static void convert_weights(const vxk_tensor *w, const vxk_conv3d_problem *p, fl
     }
 }
 
-static bool all_finite(const float *values, int64_t count) {
-    int finite = 1;
-    for (int64_t i = 0; i < count; i++) finite &= fabsf(values[i]) < INFINITY;
-    return finite;
+// By their bits, which order magnitudes with the NaNs last, and which compilers vectorise.
+static float largest_magnitude(const float *values, int64_t count) {
+    int32_t largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int32_t bits = 0;
+        memcpy(&bits, &values[i], sizeof bits);
+        bits &= INT32_MAX;
+        largest = bits > largest ? bits : largest;
+    }
+    float magnitude = 0;
+    memcpy(&magnitude, &largest, sizeof magnitude);
+    return magnitude;
 }
 
 static vxk_status load_weights(const vxk_conv3d_params *params, const vxk_conv3d_problem *p, bool copy,
@@ -66,11 +75,12 @@ static vxk_status load_weights(const vxk_conv3d_params *params, const vxk_conv3d
     int64_t count = vxk_element_count(&w);
     filter->weights = w.data;
     if (copy || w.dtype != VXK_F32 || !is_dense(&w)) {
-        filter->weights = filter->owned_weights = vxk_calloc(count, sizeof(float));
+        filter->weights = filter->owned_weights = vxk_allocate_aligned((size_t)count, sizeof(float));
         if (!filter->weights) return VXK_ERROR_MEMORY;
         convert_weights(&w, p, filter->owned_weights);
     }
-    filter->finite = all_finite(filter->weights, count);
+    filter->largest = largest_magnitude(filter->weights, count);
+    filter->finite = isfinite(filter->largest);
     return VXK_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct vxk_conv3d_filter {
     float *owned_weights; // NULL where `weights` is the caller's own array
     double *bias;         // per output channel; zeros if there is none
     float *multipliers;   // 8-bit: per output channel
+    float largest;        // magnitude of a weight
     bool finite;          // if not, a padded tap gives NaN and may not be skipped
 } vxk_conv3d_filter;
 

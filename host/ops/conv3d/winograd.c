@@ -14,6 +14,13 @@ bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile) {
     return vxk_winograd_fits(axis, tile) || (axis->stride == 1 && axis->kernel == 7 && tile == 2);
 }
 
+float vxk_winograd_overflow_scale(const vxk_conv3d_filter *filter) {
+    // Inputs from about 2^26 on overflow. The scale's inverse has to stay well clear of the subnormals.
+    enum { WEIGHT_EXPONENT = 100, MAX_EXPONENT = 116 };
+    return ldexpf(
+        1, (int)vxk_min(WEIGHT_EXPONENT - (filter->largest > 0 ? ilogbf(filter->largest) : 0), MAX_EXPONENT));
+}
+
 // Each row evaluates the taps as a polynomial at its point, over the weight that interpolation gives the
 // point.
 static void fill_matrix(int points, int taps, double matrix[MAX_LONE_POINTS][MAX_LONE_POINTS]) {
@@ -30,7 +37,7 @@ static void fill_matrix(int points, int taps, double matrix[MAX_LONE_POINTS][MAX
 }
 
 vxk_winograd vxk_winograd_make(const vxk_conv3d_problem *problem, const int tiles[3]) {
-    vxk_winograd w = {0};
+    vxk_winograd w = {.scale = 1};
     for (int i = 0; i < 3; i++) {
         w.taps[i] = (int)problem->axes[i].kernel;
         w.points[i] = tiles[i] + w.taps[i] - 1;
@@ -79,7 +86,7 @@ void vxk_winograd_transform(const vxk_winograd *w, const vxk_conv3d_problem *pro
     transform_axis(w, 1, w->points[0], w->taps[2], odd, even);
     transform_axis(w, 2, (int64_t)w->points[0] * w->points[1], 1, even, odd);
     for (int point = 0; point < vxk_winograd_point_count(w); point++)
-        for (int c = 0; c < BATCH; c++) points[point][c] = (float)odd[point].values[c];
+        for (int c = 0; c < BATCH; c++) points[point][c] = (float)(odd[point].values[c] * w->scale);
 }
 
 // NOLINTEND(clang-analyzer-core.*)

@@ -10,6 +10,7 @@ enum { VXK_WINOGRAD_BATCH = 16, VXK_WINOGRAD_MAX_TAPS = MAX_POINTS };
 
 typedef struct vxk_winograd {
     int taps[3], points[3];
+    float scale; // of the transformed weights; 1 unless the caller sets it
     double matrix[3][MAX_LONE_POINTS][MAX_LONE_POINTS];
 } vxk_winograd;
 
@@ -18,6 +19,16 @@ bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile);
 
 // Likewise, where it is the only axis that is transformed.
 bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile);
+
+// With six points or more, an input leaves the other outputs of its tile only by cancellation, and the
+// rounding error stays. Beside that input's own outputs the error is small, unless a clamp cuts those off.
+static inline bool vxk_winograd_is_accurate(const vxk_conv3d_problem *problem, int points) {
+    return points < 6 || problem->activation.kind != VXK_ACTIVATION_CLAMP;
+}
+
+// For the same reason a fill value such as 1e20 would swamp its neighbours. Weights times this power of two
+// make such a tile overflow, so that the kernels sum it again directly, as they do after a NaN.
+float vxk_winograd_overflow_scale(const vxk_conv3d_filter *filter);
 
 // `tiles` are the outputs per tile on each axis. An axis with 1 is left as it is, with its taps as points,
 // and may have up to VXK_WINOGRAD_MAX_TAPS.

@@ -152,6 +152,7 @@ static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
 static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     vxk_winograd w = vxk_winograd_make(&op->problem, (int[]){a->axes[0].tile, a->axes[1].tile, 1});
+    w.scale = vxk_winograd_overflow_scale(&op->filter);
     float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
     int64_t point_weights = (int64_t)a->cout * a->terms, taps = w.taps[2];
     for (int64_t group = 0; group < a->groups; group++) {

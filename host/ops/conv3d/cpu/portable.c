@@ -1,6 +1,7 @@
 #include "ops/conv3d/cpu/portable.h"
 
 #include "base/numbers.h"
+#include "ops/conv3d/winograd.h"
 #include <math.h>
 #include <string.h>
 
@@ -17,10 +18,17 @@ const char *vxk_portable_winograd_declines(const vxk_conv3d_op *op) {
 const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *scheme,
                                vxk_conv3d_choice choice, int64_t points, vxk_conv3d_offers *offers) {
     const vxk_conv3d_problem *p = &op->problem;
+    bool transformed = points != p->taps;
+    // Where the width is transformed, the height is too, and alike.
+    for (int i = 0; transformed && i < 2; i++)
+        if (scheme->tiles[i] > 1 &&
+            !vxk_winograd_is_accurate(p, scheme->tiles[i] + (int)p->axes[i].kernel - 1))
+            return "under a clamp, its error could exceed the bound";
     conv3d_args args;
     choice.run_cost = vxk_plan_blocks(op, scheme, 1, &args);
-    if (choice.run_cost == INFINITY) return "no block fits the workspace";
-    double seconds_per_value = points == p->taps ? 0.6e-9 : 2e-9;
+    if (choice.run_cost == INFINITY)
+        return "no blocks fit the workspace, or there would be over 2^30 of them";
+    double seconds_per_value = transformed ? 2e-9 : 0.6e-9;
     choice.setup_cost = seconds_per_value * (double)points * (double)(p->groups * p->cin * p->cout);
     vxk_conv3d_offer(offers, choice);
     return NULL;
@@ -57,6 +65,7 @@ static int64_t count_plain_weights(const vxk_conv3d_problem *p) {
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_conv3d_packer pack_taps) {
     vxk_portable_state_of(op)->args.plain_weights = floats;
+    vxk_portable_state_of(op)->args.unscale = 1 / vxk_winograd_overflow_scale(&op->filter);
     return vxk_portable_pack(op, floats + count_plain_weights(&op->problem) + op->device->cpu.lanes,
                              pack_weights, pack_taps);
 }

@@ -181,6 +181,7 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
         p.axes[i].kernel = 1;
     }
     vxk_winograd w = vxk_winograd_make(&p, scheme.tiles);
+    w.scale = vxk_winograd_overflow_scale(&op->filter);
     int64_t group_outputs = vxk_padded_outputs(op) / p.groups;
     for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);) {
         int64_t outputs_before = panel.group * group_outputs + panel.slice_first;

@@ -48,7 +48,9 @@ static bool offer(const vxk_conv3d_op *op, vxk_conv3d_offers *offers, int tile, 
 }
 
 // With f16 intermediates, the error of tiles of 4 would be far too large.
-static int largest_tile(const vxk_conv3d_problem *p) { return p->dtype == VXK_F32 ? 4 : 2; }
+static int largest_tile(const vxk_conv3d_problem *p) {
+    return p->dtype == VXK_F32 && vxk_winograd_is_accurate(p, MAX_POINTS) ? 4 : 2;
+}
 
 static const char *const too_large =
     "one tile exceeds the workspace limit, or its weights the largest buffer";
@@ -79,9 +81,11 @@ static const char *propose_clblast(const vxk_conv3d_op *op, vxk_conv3d_offers *o
 }
 
 // As the product's filter: [cin][point][cout].
-static void transform_weights(const vxk_conv3d_op *op, const vxk_winograd_plan *plan, float *weights) {
+static void transform_weights(const vxk_conv3d_op *op, const vxk_winograd_plan *plan, float scale,
+                              float *weights) {
     const vxk_conv3d_problem *p = &op->problem;
     vxk_winograd w = vxk_winograd_make(p, plan->tiles);
+    w.scale = scale;
     float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
     for (int64_t i = 0; i < p->cin; i++) {
         for (int64_t first = 0; first < p->cout; first += VXK_WINOGRAD_BATCH) {
@@ -109,8 +113,9 @@ static vxk_status prepare_product(vxk_conv3d_op *op, winograd_state *state) {
     int64_t count = plan->product.cin * plan->points * plan->product.cout;
     float *weights = vxk_calloc(count, sizeof(float));
     if (!weights) return VXK_ERROR_MEMORY;
-    transform_weights(op, plan, weights);
-    state->args.scale = op->problem.dtype == VXK_F16 ? fill_half_range(weights, count) : 1;
+    float scale = op->problem.dtype == VXK_F16 ? 1 : vxk_winograd_overflow_scale(&op->filter);
+    transform_weights(op, plan, scale, weights);
+    state->args.scale = op->problem.dtype == VXK_F16 ? fill_half_range(weights, count) : 1 / scale;
 
     state->gemm.plan = plan->gemm;
     vxk_conv3d_op product = {.device = op->device,
