@@ -95,6 +95,7 @@ static void an_operator_takes_other_memory_on_each_run(void **state) {
 
 // As in a dense block, which appends each layer's output to its input.
 static void input_and_output_may_interleave(void **state) {
+    vxk_device *device = device_of(state);
     conv_case *c = make_case(SMALL_PROBLEM, 1);
     test_tensor both = dense_tensor(SHAPE(VXK_F32, 1, 3, 4, 7, 24));
     vxk_tensor x = both.view;
@@ -103,8 +104,8 @@ static void input_and_output_may_interleave(void **state) {
     x.shape[4] = 8;
     y.shape[4] = 16;
     y.offset += (int64_t)sizeof(float[8]);
-    assert_ok(vxk_copy(device_of(state), &c->x.view, &x));
-    assert_ok(vxk_conv3d(device_of(state), &c->params, &x, &y));
+    assert_ok(vxk_copy(device, &c->x.view, &x));
+    assert_ok(vxk_conv3d(device, &c->params, &x, &y));
     assert_close(&y, expected_result(c));
     assert_same_bits(&x, &c->x.view);
     free_tensor(&both);

@@ -60,6 +60,7 @@ static void no_parameter_is_ignored(void **state) {
 
 // With one channel, both layouts have the same bytes.
 static void all_pairs_of_layouts_agree(void **state) {
+    vxk_device *device = device_of(state);
     const conv_problem problems[] = {
         CONV_PROBLEM(VXK_F32, .cin = 1, .cout = 64, .in = {4, 5, 6}, .kernel = {3, 3, 3}),
         CONV_PROBLEM(VXK_F32, .cin = 5, .cout = 7, .in = {3, 4, 6}, .kernel = {3, 3, 3}),
@@ -74,7 +75,7 @@ static void all_pairs_of_layouts_agree(void **state) {
             conv_case *c = make_case(problem, 1);
             vxk_tensor y = as_ncdhw(c, expected_result(c));
             assert_same_bits(&y, &expected);
-            check_every_row(device_of(state), c);
+            check_every_row(device, c);
             free_case(c);
         }
         free_case(first);
@@ -97,6 +98,7 @@ static void ceil_mode_keeps_a_window_outside_the_input(void **state) {
 }
 
 static void same_padding_puts_the_odd_voxel_after(void **state) {
+    vxk_device *device = device_of(state);
     conv_problem same = CONV_PROBLEM(VXK_F32, .cin = 3, .cout = 4, .in = {4, 5, 8}, .kernel = {2, 3, 3},
                                      .params.stride = {1, 2, 2});
     conv_problem spelled_out = same;
@@ -105,7 +107,7 @@ static void same_padding_puts_the_odd_voxel_after(void **state) {
     for (int i = 0; i < 3; i++) spelled_out.params.pad_after[i] = 1;
     conv_case *a = make_case(same, 1), *b = make_case(spelled_out, 1);
     assert_same_bits(expected_result(a), expected_result(b));
-    check_every_row(device_of(state), a);
+    check_every_row(device, a);
     free_case(a);
     free_case(b);
 }
@@ -118,10 +120,11 @@ static void an_empty_input_with_padding_gives_the_bias(void **state) {
 }
 
 static void an_empty_batch_writes_nothing(void **state) {
+    vxk_device *device = device_of(state);
     conv_problem problem = padded_cube(VXK_F32, 4, 6, 2, 3, 5);
     problem.batch = 0;
     conv_case *c = make_case(problem, 1);
-    test_tensor y = run_case(device_of(state), c, NULL);
+    test_tensor y = run_case(device, c, NULL);
     assert_int_equal(count_elements(&y.view), 0);
     free_tensor(&y);
     free_case(c);
