@@ -47,12 +47,13 @@ static inline int count_tile_points(const block_axis *side) {
 
 // Where a worker keeps what, in floats from the start of its scratch.
 typedef struct scratch_layout {
-    i64 transit;  // a row on its way between layouts
-    i64 staged;   // input
-    i64 rows;     // a table of offsets into `staged` or `points`
-    i64 sums;     // outputs before the epilogue
-    i64 points;   // Winograd: transformed input. Others: window sums, a row of bytes, or taps
-    i64 products; // Winograd: `points` times the weights
+    i64 transit;   // a row on its way between layouts
+    i64 staged;    // input
+    i64 rows;      // a table of offsets into `staged` or `points`
+    i64 selection; // the rows of one pass
+    i64 sums;      // outputs before the epilogue
+    i64 points;    // Winograd: transformed input. Others: window sums, a row of bytes, or taps
+    i64 products;  // Winograd: `points` times the weights
     i64 deep_points, deep_products; // Winograd: one point of those two, transformed in depth too
     i64 size;
 } scratch_layout;
@@ -75,7 +76,7 @@ typedef struct conv3d_args {
     int strip;                      // voxels, rows or planes that are summed before they are written
     int terms;                      // entries of the tap table
     int pass;          // terms to take over all of a strip at once; fewer than all keep the weights in cache
-    int skips_padding; // depth taps in the padding may be left out
+    int skipping_axes; // from the depth on, those whose taps may be left out where they lie in the padding
     int padding;       // the staged value of a padded voxel
     int flip;          // 8-bit: staging XORs each byte with this, to suit the dot product's signedness
     int weight_offset; // 8-bit: was added to the weights to fit them in a signed byte

@@ -181,7 +181,7 @@ INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
               .step = a->axes[2].out_pitch,
               .pitch = a->axes[2].out_pitch * x->pitches[2],
               .padding = (float)a->padding,
-              .skips_padding = a->skips_padding};
+              .skips_padding = a->skipping_axes >= 2};
     for (int w = 0; w < count; w += WIDTH, t.index += WIDTH * t.step) {
         for (int next = 0; next < b->outputs; next += LANES) {
             int channel = MIN(next, last);

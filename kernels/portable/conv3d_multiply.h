@@ -18,6 +18,7 @@ typedef struct product {
     GLOBAL const char *input;
     GLOBAL const i64 *rows; // with valid entries for ROWS more than `row_count`
     GLOBAL const int *taps;
+    GLOBAL const int *places;    // the row of `initial` and `sums` for each row, likewise; NULL for the same
     GLOBAL const float *weights; // the weights of the next product follow
     GLOBAL const float *initial;
     GLOBAL float *sums;
@@ -27,13 +28,15 @@ typedef struct product {
 
 } product;
 
+INLINE i64 place_of(const product *p, int index) { return p->places ? p->places[index] : index; }
+
 // One tile of sums, all in registers. Meanwhile it prefetches from `ahead` on, `ahead_step` bytes per term.
 INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GLOBAL const char *ahead,
                           i64 ahead_step) {
     GLOBAL const char *input[ROWS];
     sum_vector sums[ROWS][VECTORS];
-    GLOBAL const float *initial = p->initial + first * p->initial_pitch;
-    UNROLLED_FOR (int i = 0; i < rows; i++, initial += p->initial_pitch) {
+    UNROLLED_FOR (int i = 0; i < rows; i++) {
+        GLOBAL const float *initial = p->initial + place_of(p, first + i) * p->initial_pitch;
         input[i] = p->input + p->rows[first + i];
         UNROLLED_FOR (int j = 0; j < vectors; j++) sums[i][j] = load_lanes(initial + j * LANES);
     }
@@ -53,17 +56,18 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
         ahead += ahead_step;
     } while (++tap < end);
 
-    i64 pitch = p->sums_pitch;
-    int kept = p->row_count - first;
-
-    GLOBAL float *to = p->sums + first * pitch;
-    UNROLLED_FOR (int i = 0; i < rows; i++, to += pitch) {
-        if (i >= kept) continue;
+    // Without this, GCC copies sums between registers in the loop to suit the code below.
+    UNROLLED_FOR (int i = 0; i < rows; i++)
+        UNROLLED_FOR (int j = 0; j < vectors; j++) KEEP_IN_REGISTER(sums[i][j]);
+    product copy = *p; // which the stores cannot change
+    UNROLLED_FOR (int i = 0; i < rows; i++) {
+        if (first + i >= copy.row_count) continue;
+        GLOBAL float *to = copy.sums + place_of(&copy, first + i) * copy.sums_pitch;
         UNROLLED_FOR (int j = 0; j < vectors; j++) {
             vec v = AS_VEC(sums[i][j]);
 
             if (MASKED_STORES && j == vectors - 1)
-                scatter_elements((GLOBAL char *)(to + j * LANES), TYPE_F32, 1, LANES - p->missing_lanes, v);
+                scatter_elements((GLOBAL char *)(to + j * LANES), TYPE_F32, 1, LANES - copy.missing_lanes, v);
             else
                 store_vec(to + j * LANES, v);
         }
@@ -88,39 +92,6 @@ OUTLINED void multiply(const product *p) {
         multiply_panel(p, 2);
     else
         multiply_panel(p, VECTORS);
-}
-
-// The same product for the whole planes of a block from `first_plane` on, `plane_rows` rows each, in passes
-// of args->pass terms. A pass leaves out the planes for which its depth tap lies in the padding.
-OUTLINED void multiply_in_passes(const block *b, const product *whole, int first_plane, int plane_rows) {
-    const conv3d_args *a = b->args;
-    const block_axis *depth = &a->axes[0];
-    for (int i = 0; i < whole->row_count; i++)
-        for (int j = 0; j < whole->vectors * LANES; j += LANES)
-            store_vec(whole->sums + i * whole->sums_pitch + j, load_vec(whole->initial + j));
-
-    int tap_terms = whole->terms / depth->taps;
-    for (int tap = 0; tap < depth->taps; tap++) {
-        int begin = 0, end = whole->row_count / plane_rows,
-            staged = first_plane * depth->out_pitch + tap * depth->tap_pitch;
-        while (a->skips_padding && begin < end &&
-               !is_inside(&b->ranges[0], staged + begin * depth->out_pitch))
-            begin++;
-        while (a->skips_padding && begin < end &&
-               !is_inside(&b->ranges[0], staged + (end - 1) * depth->out_pitch))
-            end--;
-        product pass = *whole;
-        pass.rows += begin * plane_rows;
-        pass.row_count = (end - begin) * plane_rows;
-        pass.initial = pass.sums += begin * plane_rows * pass.sums_pitch;
-        pass.initial_pitch = pass.sums_pitch;
-        for (int first = tap * tap_terms; begin < end && first < (tap + 1) * tap_terms; first += a->pass) {
-            pass.taps = whole->taps + first;
-            pass.weights = whole->weights + (i64)first * whole->vectors * LANES;
-            pass.terms = MIN(a->pass, (tap + 1) * tap_terms - first);
-            multiply(&pass);
-        }
-    }
 }
 
 // Writes the table of rows for a box of `counts` rows that lie `pitches` bytes apart.

@@ -2,7 +2,7 @@
 #ifndef VXK_KERNELS_CONV3D_STRIPS_H
 #define VXK_KERNELS_CONV3D_STRIPS_H
 
-#include "portable/conv3d_multiply.h"
+#include "portable/conv3d_passes.h"
 #include "portable/conv3d_requantize.h"
 
 // A product over `input`, whose voxels lie `pitches` bytes apart, with a row for each output of the block.
@@ -76,7 +76,7 @@ INLINE void multiply_strip(const block *b, const strip *s) {
         p.vectors = panel_width(remaining, VECTORS);
         p.missing_lanes = p.vectors == remaining ? -b->outputs & (LANES - 1) : 0;
         if (a->pass < a->terms)
-            multiply_in_passes(b, &p, 0, s->plane_voxels);
+            multiply_in_passes(b, &p, (box){0, {b->ranges[0].count, b->ranges[1].count, b->ranges[2].count}});
         else
             multiply(&p);
         p.weights += (i64)p.vectors * LANES * a->terms;

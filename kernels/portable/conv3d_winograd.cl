@@ -10,7 +10,7 @@
 // weights:  [group][slice][point][panel][depth point][term][vectors of the panel]
 // points:   [point][plane][tile of a whole block][cin]
 // products: [point][plane][tile of this block][slice]
-#include "portable/conv3d_multiply.h"
+#include "portable/conv3d_passes.h"
 #include "portable/conv3d_tiles.h"
 
 INLINE int count_tiles(const block *b) { return b->ranges[1].tiles * b->ranges[2].tiles; }
@@ -152,7 +152,7 @@ OUTLINED void convolve_point(const block *b, product p, int first, int depth_til
         if (depth->tile > 1)
             multiply_depth_points(b, p, p.sums);
         else if (a->pass < a->terms)
-            multiply_in_passes(b, &p, first, count_tiles(b));
+            multiply_in_passes(b, &p, (box){first, {depth_tiles, 1, count_tiles(b)}});
         else
             multiply(&p);
         p.weights += weights_per_output(a) * p.vectors * LANES;

@@ -9,7 +9,7 @@ static double larger(double a, double b) { return a > b ? a : b; }
 
 static double tile_cycles(int rows, int vectors, int64_t terms) {
     double multiplies = rows * vectors / 2.0, loads = (rows + vectors) / 1.8, latency = 4;
-    return (double)terms * larger(larger(multiplies, loads), latency) + 12 + rows * vectors;
+    return (double)terms * larger(larger(multiplies, loads), latency) + 12 + rows * vectors / 2.0;
 }
 
 double vxk_multiply_cycles(const vxk_cpu *cpu, int64_t rows, int64_t terms, int64_t vectors) {
@@ -90,14 +90,16 @@ double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, b
     return requantizing + row_cycles(op, r, as_planes);
 }
 
-double vxk_inside_share(const vxk_conv3d_axis *depth) {
-    if (depth->out > 64 || depth->kernel > 16) return 1;
-    int inside = 0;
-    for (int64_t out = 0; out < depth->out; out++) {
-        for (int64_t tap = 0; tap < depth->kernel; tap++) {
-            int64_t in = out * depth->stride + tap * depth->dilation - depth->pad_before;
-            inside += in >= 0 && in < depth->in;
-        }
+double vxk_inside_share(const vxk_conv3d_axis *axis) {
+    // The taps that lie before the input, and after it: those of the first and the last few outputs.
+    double outside = 0;
+    for (int side = 0; side < 2; side++) {
+        int64_t last_reach =
+            (axis->out - 1) * axis->stride + (axis->kernel - 1) * axis->dilation - axis->pad_before;
+        int64_t overhang = side == 0 ? axis->pad_before : last_reach - axis->in + 1;
+        for (int64_t tap = 0; tap < vxk_min(axis->kernel, 8) && overhang > 0;
+             tap++, overhang -= axis->dilation)
+            outside += (double)vxk_min(vxk_ceil_div(overhang, axis->stride), axis->out);
     }
-    return inside / (double)(depth->out * depth->kernel);
+    return larger(1 - outside / ((double)axis->out * (double)axis->kernel), 0);
 }

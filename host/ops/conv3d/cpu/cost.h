@@ -25,7 +25,7 @@ double vxk_with_weights_cycles(const vxk_cpu *cpu, double multiply_cycles, doubl
 double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes);
 double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes);
 
-// The share of depth taps that fall inside the input.
-double vxk_inside_share(const vxk_conv3d_axis *depth);
+// About the share of taps that fall inside the input.
+double vxk_inside_share(const vxk_conv3d_axis *axis);
 
 #endif

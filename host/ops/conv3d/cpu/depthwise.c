@@ -23,7 +23,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
     a->staged_pitch = a->sums_pitch = a->slice;
     a->padding = op->problem.quantization.x_zero;
-    a->skips_padding = op->filter.finite && a->padding == 0;
+    a->skipping_axes = op->filter.finite && a->padding == 0 ? 2 : 0;
     // Strides come with each run, so there has to be room to stage whatever the layout.
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->slice;
     a->scratch.transit = vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * a->slice);

@@ -29,6 +29,7 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
     a->scratch.transit = vxk_add_scratch(a, fmax(row * a->cin, (a->strip + 2.0 * cpu->lanes) * a->slice));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2 * (vxk_block_voxels(a) + tile));
+    a->scratch.selection = vxk_add_scratch(a, 3.0 * (a->strip + tile));
     // Bytes on their way to being staged pass through there too.
     a->scratch.sums = vxk_add_scratch(a, sums + (quantized ? row * a->cin : 0));
     a->scratch.points = vxk_add_scratch(a, quantized ? vxk_staged_voxels(a) : a->terms);
@@ -38,36 +39,50 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
            (double)a->axes[0].block * a->axes[1].block * vxk_output_row_cycles(op, a, false) + 8 * misses;
 }
 
+// Takes passes if they beat `cycles`, with the number of skipping axes that is best. Returns the product's
+// cycles.
+static double choose_passes(const vxk_conv3d_op *op, conv3d_args *a, double cycles) {
+    const vxk_cpu *cpu = &op->device->cpu;
+    int64_t longest = PASS_BYTES / ((int64_t)TILE_VECTORS(cpu->registers) * cpu->lanes * (int)sizeof(float)),
+            taps = 1;
+    // A term must not straddle two taps along the width.
+    int axes = !op->filter.finite || a->padding != 0 ? 0 : a->cin % vxk_term_values(op) == 0 ? 3 : 2;
+    int vectors = a->slice / cpu->lanes;
+    double rows = vxk_block_voxels(a);
+    for (int skipping = 0;; skipping++) {
+        int64_t passes = vxk_ceil_div(a->terms / taps, longest), pass = vxk_ceil_div(a->terms / taps, passes);
+        double each = vxk_multiply_cycles(cpu, (int64_t)rows + 1, pass, vectors) + rows * vectors;
+        double total = (double)taps * ((double)passes * each + (2 * rows + 50) * vectors / 2);
+        if (total < cycles) {
+            cycles = total;
+            a->pass = (int)pass;
+            a->skipping_axes = skipping;
+        }
+        if (skipping == axes) return cycles;
+        taps *= a->axes[skipping].taps;
+        rows *= vxk_inside_share(&op->problem.axes[skipping]);
+    }
+}
+
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_conv3d_problem *p = &op->problem;
     const vxk_cpu *cpu = &op->device->cpu;
-    int voxels = (int)vxk_block_voxels(a), vectors = a->slice / cpu->lanes;
+    int voxels = (int)vxk_block_voxels(a);
     a->staged_pitch = a->cin;
     a->sums_pitch = a->slice;
     a->terms = a->pass = (int)(p->taps * p->cin / run_length(a) * run_terms(op, a));
-    a->strip = (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
     a->padding = vxk_staged_zero(op);
-    a->skips_padding = op->filter.finite && a->padding == 0;
 
-    // Weights that leave the core's cache between strips go over the whole block instead, a part at a time.
+    // Weights that would leave the core's cache between strips have to go in passes.
     double weights = (double)a->terms * a->slice * sizeof(float);
-    double inside = a->skips_padding ? vxk_inside_share(&p->axes[0]) : 1;
-    bool in_passes = weights > (double)cpu->core_cache / 2 || (inside < 0.9 && a->terms > 256);
-    int64_t passes = 1;
-    if (in_passes) {
-        int64_t tap_terms = a->terms / a->axes[0].taps;
-        int64_t longest =
-            PASS_BYTES / ((int64_t)TILE_VECTORS(cpu->registers) * cpu->lanes * (int)sizeof(float));
-        a->pass = (int)vxk_ceil_div(tap_terms, vxk_ceil_div(tap_terms, longest));
-        passes = vxk_ceil_div(a->terms, a->pass);
-    }
-    if (a->pass < a->terms) a->strip = voxels;
-
-    double cycles = add_regions(op, a);
-    double multiply =
-        (double)passes * (in_passes ? inside : 1) * vxk_multiply_cycles(cpu, voxels, a->pass, vectors);
-    return cycles + vxk_with_weights_cycles(cpu, multiply, weights, weights * a->slices,
-                                            vxk_miss_rate(cpu, weights * a->slices));
+    double in_strips = weights > (double)cpu->core_cache / 2
+                           ? INFINITY
+                           : vxk_multiply_cycles(cpu, voxels, a->terms, a->slice / cpu->lanes);
+    double multiply = choose_passes(op, a, in_strips);
+    a->strip =
+        a->pass < a->terms ? voxels : (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
+    return add_regions(op, a) + vxk_with_weights_cycles(cpu, multiply, weights, weights * a->slices,
+                                                        vxk_miss_rate(cpu, weights * a->slices));
 }
 
 static const vxk_block_scheme scheme = {.tiles = {1, 1, 1}, .sliced = true, .lay_out = lay_out};

@@ -76,6 +76,7 @@ static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
     double sums = ((double)height->tile * width->block + cpu->lanes) * a->slice;
     a->scratch.staged = a->scratch.sums = vxk_add_scratch(a, fmax(staged, sums));
     a->scratch.rows = vxk_add_scratch(a, 2 * (rows + tile_rows));
+    a->scratch.selection = vxk_add_scratch(a, 3 * (rows + tile_rows));
     a->scratch.points = vxk_add_scratch(a, points * a->point_pitch + (double)cpu->lanes * a->staged_pitch);
     a->scratch.products = vxk_add_scratch(a, points * a->product_pitch + tile_rows * a->slice);
     if (depth->tile == 1) return;
@@ -97,7 +98,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
                                    : depth->tile > 1 ? 1
                                                      : depth->taps);
     double inside = vxk_inside_share(&op->problem.axes[0]);
-    a->skips_padding = true;
+    a->skipping_axes = 1;
     if (depth->tile == 1 && a->cin >= 64) a->pass = a->cin;
     double cycles = choose_strip(op, a, inside);
     add_regions(cpu, a);
@@ -107,7 +108,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     return cycles +
            planes_in * (a->axes[1].span * vxk_input_row_cycles(op, a, a->cin, false) +
                         (tiled ? 2.5 * points * a->staged_pitch : 0)) +
-           depth->block * (a->axes[1].block * vxk_output_row_cycles(op, a, false) + 2 * points * a->slice);
+           depth->block * (a->axes[1].block * vxk_output_row_cycles(op, a, false) +
+                           (tiled ? 2 : 4.5) * points * a->slice);
 }
 
 static vxk_block_scheme scheme_of(const vxk_conv3d_choice *choice) {
