@@ -59,6 +59,22 @@ static int check_option_use(const job *j) {
     return is_complete ? 0 : cli_usage(arguments, "tile takes either --repeats, or --axis and --count");
 }
 
+// The library would see a missing scale as 0, and would ignore zero points that come without scales.
+static int check_quantization(const cli_arguments *arguments) {
+    static const char *const names[] = {"x-scale", "w-scale", "w-scales", "y-scale",
+                                        "x-zero",  "w-zero",  "y-zero",   "rounding"};
+    const char *one = cli_value(arguments, "w-scale"), *each = cli_value(arguments, "w-scales");
+    if (one && each) return cli_usage(arguments, "give --w-scale or --w-scales, not both");
+    const char *missing = !cli_value(arguments, "x-scale")   ? "--x-scale"
+                          : !one && !each                    ? "--w-scale or --w-scales"
+                          : !cli_value(arguments, "y-scale") ? "--y-scale"
+                                                             : NULL;
+    for (size_t i = 0; missing && i < COUNT(names); i++)
+        if (cli_value(arguments, names[i]))
+            return cli_usage(arguments, "--%s is for 8-bit tensors, which need %s too", names[i], missing);
+    return 0;
+}
+
 static int read_arguments(job *j) {
     const cli_arguments *arguments = j->arguments;
     if (arguments->operand_count == 0) return cli_usage(arguments, "name an operator and its files");
@@ -74,7 +90,8 @@ static int read_arguments(job *j) {
     if (vxk_file_format_of(j->output_path, &j->format) != VXK_OK)
         return cli_usage(arguments, "the output %s", vxk_last_error());
     TRY(check_option_use(j));
-    return set_parameters(j);
+    TRY(set_parameters(j));
+    return check_quantization(arguments);
 }
 
 static int read_scales(job *j, const char *path) {
