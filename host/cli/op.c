@@ -238,6 +238,7 @@ const cli_command op_command = {
             {"stride", "D,H,W", "default 1", 0},
             {"dilation", "D,H,W", "default 1", 0},
             {"padding", "D,H,W", "on both sides, or same (default 0)", 0},
+            {"pad", "D,H,W", "the same as --padding", 0},
             {"pad-after", "D,H,W", "where the far sides differ from --padding", 0},
             {"ceil-mode", NULL, "round the output size up", 0},
             {"groups", "N", "default 1", 0},

@@ -131,8 +131,8 @@ static void op_passes_every_float_parameter(void **state) {
     assert_result("y.npy", (vxk_operator){.conv3d = params}, &files[0].view, 1);
     expect(0,
            "voxkern op conv3d x.npy w.npy b.npy -o y.npy --layout NCDHW --weights-layout OIDHW --groups 2 "
-           "--type f16",
-           "wrote y.npy: f16 [2, 6, 5, 5, 8]");
+           "--type f16 --pad 0,0,1",
+           "wrote y.npy: f16 [2, 6, 5, 5, 10]");
     for (size_t i = 0; i < VXK_COUNT(files); i++) free_tensor(&files[i]);
 }
 
