@@ -22,6 +22,8 @@ typedef struct job {
 
 static bool has_volumes(const job *j) { return j->op.kind <= VXK_OPERATOR_UPSAMPLE3D; }
 
+static const char *path_of(const job *j, size_t input) { return j->arguments->operands[input + 1]; }
+
 static vxk_layout layout_of(const job *j) {
     return j->op.kind == VXK_OPERATOR_CONV3D ? j->op.conv3d.layout : j->op.upsample3d.layout;
 }
@@ -112,6 +114,9 @@ static int attach_weights(job *j) {
     vxk_dtype dtype = j->inputs[1].tensor.dtype;
     if (j->inputs[0].geometry.nifti_version && (dtype == VXK_F32 || dtype == VXK_F16))
         TRY(cli_check(vxk_array_convert(&j->inputs[0], dtype)));
+    for (size_t i = 0; i < j->input_count && !cli_value(j->arguments, "x-scale"); i++)
+        if (j->inputs[i].tensor.dtype == VXK_F64)
+            return cli_fail("%s has type f64; add --type f32 to convert it", path_of(j, i));
     j->op.conv3d.weights = &j->inputs[1].tensor;
     j->op.conv3d.bias = j->input_count > 2 ? &j->inputs[2].tensor : NULL;
     return scales ? read_scales(j, scales) : 0;
@@ -130,14 +135,23 @@ static int read_inputs(job *j) {
     j->xs = calloc(files, sizeof *j->xs);
     if (!j->inputs || !j->xs) return cli_fail("out of memory for %zu inputs", files);
     for (; j->input_count < files; j->input_count++)
-        TRY(cli_check(
-            vxk_array_read(j->arguments->operands[j->input_count + 1], &j->inputs[j->input_count])));
+        TRY(cli_check(vxk_array_read(path_of(j, j->input_count), &j->inputs[j->input_count])));
     if (j->op.kind == VXK_OPERATOR_CONV3D) TRY(attach_weights(j));
     j->x_count = j->op.kind == VXK_OPERATOR_STACK ? files : 1;
     for (size_t i = 0; i < j->x_count; i++) j->xs[i] = j->inputs[i].tensor;
     if (has_volumes(j) && j->inputs->geometry.nifti_version)
         TRY(cli_check(vxk_array_view_volume(j->inputs, layout_of(j), j->xs)));
     return cli_value(j->arguments, "count") ? tile_along_axis(j) : 0;
+}
+
+// Pair by pair, so that the message can name the odd one among many files.
+static int check_stackable(const job *j) {
+    for (size_t i = 1; i < j->x_count; i++) {
+        vxk_tensor y;
+        if (vxk_stack_output(0, (vxk_tensor[]){j->xs[0], j->xs[i]}, 2, &y) != VXK_OK)
+            return cli_fail("%s and %s: %s", path_of(j, 0), path_of(j, i), vxk_last_error());
+    }
+    return 0;
 }
 
 static int create_outputs(job *j) {
@@ -193,6 +207,7 @@ static int write_output(const job *j, size_t index, const vxk_geometry *geometry
 static int run_job(vxk_device *device, const cli_arguments *arguments, void *context) {
     job *j = context;
     TRY(read_inputs(j));
+    TRY(check_stackable(j));
     TRY(create_outputs(j));
     TRY(cli_check(vxk_operator_run(device, &j->op, j->xs, j->x_count, j->ys, j->y_count)));
     if (cli_value(arguments, "verify")) TRY(verify(j));

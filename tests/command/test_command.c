@@ -81,6 +81,10 @@ static void failures_are_status_1(void **state) {
     expect(1, "voxkern op conv3d x.npy w.npy -o x.npy", "input has 3 channels, weights expect 4");
     assert_file_holds("x.npy", &x.view);
     expect(1, "voxkern op conv3d x.npy none.npy -o y.npy", "cannot read none.npy");
+    expect(1, "voxkern op stack x.npy x.npy w.npy -o y.npy", "x.npy and w.npy: ");
+    double weights[] = {1, 2, 3};
+    assert_ok(vxk_file_write("w64.npy", &(vxk_tensor){VXK_F64, 5, {1, 1, 1, 3, 1}, .data = weights}, NULL));
+    expect(1, "voxkern op conv3d x.npy w64.npy -o y.npy", "w64.npy has type f64; add --type f32");
     expect(1, "voxkern op stack x.npy -o no/y.npy", "cannot write no/y.npy");
     expect(1, "voxkern selftest --device opencl:63", "opencl:63");
     expect(1, "voxkern bench none.tsv", "cannot read none.tsv");
