@@ -197,7 +197,7 @@ static int write_output(const job *j, size_t index, const vxk_geometry *geometry
     if (has_volumes(j) && j->format != VXK_FILE_NPY)
         TRY(cli_check(vxk_volume_view_nifti(&j->ys[index], layout_of(j), &y)));
     TRY(cli_check(vxk_file_write(path, &y, geometry)));
-    printf("wrote %s: %s [", path, vxk_dtype_name(y.dtype));
+    printf("wrote %s: %s [", path, vxk_dtype_name(vxk_file_dtype(j->format, y.dtype)));
     for (int i = 0; i < y.rank; i++)
         printf("%s%" PRId64, i ? ", " : "", y.shape[j->format == VXK_FILE_NPY ? i : y.rank - 1 - i]);
     printf("]\n");
@@ -213,6 +213,7 @@ static int run_job(vxk_device *device, const cli_arguments *arguments, void *con
     if (cli_value(arguments, "verify")) TRY(verify(j));
     vxk_geometry geometry = j->inputs->geometry;
     TRY(cli_check(vxk_geometry_follow(&j->op, j->xs, &geometry)));
+    if (j->y_count == 0) printf("wrote nothing: the axis is empty\n");
     for (size_t i = 0; i < j->y_count; i++) TRY(write_output(j, i, &geometry));
     return 0;
 }

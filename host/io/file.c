@@ -42,13 +42,19 @@ vxk_status vxk_file_format_of(const char *path, vxk_file_format *format) {
     return VXK_FAIL(VXK_ERROR_ARGUMENT, "'%s' ends in none of .npy, .nii and .nii.gz", path);
 }
 
+vxk_dtype vxk_file_dtype(vxk_file_format format, vxk_dtype dtype) {
+    if (format == VXK_FILE_NPY) return dtype;
+    if (dtype == VXK_F16) return VXK_F32;
+    return dtype == VXK_BOOL ? VXK_U8 : dtype;
+}
+
 // `copy` is the caller's to free.
 static vxk_status write_contents(const char *path, vxk_file_format format, const vxk_tensor *tensor,
                                  const vxk_geometry *geometry, vxk_array *copy) {
     size_t size = 0;
     VXK_TRY(vxk_tensor_bytes(tensor, &size));
     VXK_REQUIRE(!tensor->buffer && (tensor->data || size == 0), "the tensor must be in host memory");
-    bool widens = format != VXK_FILE_NPY && tensor->dtype == VXK_F16;
+    bool widens = tensor->dtype == VXK_F16 && vxk_file_dtype(format, VXK_F16) == VXK_F32;
     if (widens || !vxk_is_dense(tensor)) {
         VXK_TRY(vxk_array_copy(tensor, copy));
         if (widens) VXK_TRY(vxk_array_convert(copy, VXK_F32));

@@ -50,6 +50,9 @@ typedef enum vxk_file_format { VXK_FILE_NPY = 0, VXK_FILE_NIFTI, VXK_FILE_NIFTI_
 // From the ending, in any case: .npy, .nii or .nii.gz.
 VXK_API vxk_status vxk_file_format_of(const char *path, vxk_file_format *format);
 
+// The type in which the format stores `dtype`.
+VXK_API vxk_dtype vxk_file_dtype(vxk_file_format format, vxk_dtype dtype);
+
 // Writes a tensor in host memory, of any strides, in the format of the path's ending. The file appears whole
 // or not at all. `geometry` may be NULL. NIfTI stores f16 as f32 and bool as u8.
 VXK_API vxk_status vxk_file_write(const char *path, const vxk_tensor *tensor, const vxk_geometry *geometry);

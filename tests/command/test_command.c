@@ -176,6 +176,8 @@ static void op_copies(void **state) {
     expect(0, "voxkern op unstack y.npy -o part.npy --axis 5 --verify", "wrote part_1.npy");
     assert_file_holds("part_0.npy", &a.view);
     assert_file_holds("part_1.npy", &b.view);
+    expect(0, "voxkern op tile a.npy -o y.npy --axis 0 --count 0", "s16 [0, 2, 3, 4, 2]");
+    expect(0, "voxkern op unstack y.npy -o part.npy", "wrote nothing");
     free_tensor(&a);
     free_tensor(&b);
 }
@@ -194,6 +196,9 @@ static void op_takes_a_scan(void **state) {
     geometry.sform[0][0] = -2;
     assert_memory_equal(y.geometry.sform, geometry.sform, sizeof geometry.sform);
     vxk_array_free(&y);
+    expect(0, "voxkern op conv3d t1.nii.gz w.npy -o y.nii --type f16", "wrote y.nii: f32 [");
+    assert_ok(vxk_file_write("mask.npy", &(vxk_tensor){VXK_BOOL, 1, {1}, .data = voxels}, NULL));
+    expect(0, "voxkern op tile mask.npy -o y.nii --repeats 2", "wrote y.nii: u8 [2]");
 }
 
 static void bench_shows_kernel_and_share(void **state) {
