@@ -80,6 +80,7 @@ static getopt_tables describe_options(const cli_command *command) {
 static int refuse_option(const cli_arguments *arguments, int code, const char *text) {
     if (code == ':') return cli_usage(arguments, "%s needs a value", text);
     if (optopt && strncmp(text, "--", 2) != 0) return cli_usage(arguments, "unknown option -%c", optopt);
+    if (optopt) return cli_usage(arguments, "%.*s takes no value", (int)strcspn(text, "="), text);
     return cli_usage(arguments, "unknown option %s", text);
 }
 

@@ -25,13 +25,19 @@ static int dispatch(int argc, char **argv) {
         print_help(stderr);
         return EXIT_USAGE;
     }
-    const char *word = argv[1];
-    for (size_t i = 0; i < COUNT(commands); i++)
-        if (strcmp(word, commands[i]->name) == 0) return cli_run(commands[i], argc - 1, argv + 1);
+    bool explains = argc > 2 && strcmp(argv[1], "help") == 0;
+    char *word = argv[explains ? 2 : 1];
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        if (strcmp(word, commands[i]->name) != 0) continue;
+        return explains ? cli_run(commands[i], 2, (char *[]){word, "--help", NULL})
+                        : cli_run(commands[i], argc - 1, argv + 1);
+    }
     if (strcmp(word, "--version") == 0)
         printf("voxkern %s\n", vxk_version());
     else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
         print_help(stdout);
+    else if (*word == '-')
+        return cli_usage(NULL, "name a command before %s (see voxkern --help)", word);
     else
         return cli_usage(NULL, "unknown command '%s' (see voxkern --help)", word);
     return 0;

@@ -41,6 +41,7 @@ static void it_describes_itself(void **state) {
         snprintf(line, sizeof line, "voxkern %s --help", commands[i]);
         expect(0, line, "Examples:\n  voxkern ");
     }
+    expect(0, "voxkern help op", "Usage: voxkern op ");
     expect(0, "voxkern devices", "opencl takes opencl:");
     expect(0, "VOXKERN_OPENCL_LIBRARY=./none.so voxkern devices", "auto takes host\nopencl is not available");
 }
@@ -49,6 +50,9 @@ static void wrong_usage_is_status_2(void **state) {
     (void)state;
     static const char *const refusals[][2] = {
         {"voxkern dance", "unknown command 'dance'"},
+        {"voxkern help dance", "unknown command 'dance'"},
+        {"voxkern --device host selftest", "name a command before --device"},
+        {"voxkern selftest --verbose=1", "--verbose takes no value"},
         {"voxkern devices now", "unexpected argument 'now'"},
         {"voxkern selftest --fast", "unknown option --fast"},
         {"voxkern selftest --device", "--device needs a value"},
