@@ -76,6 +76,7 @@ int cli_problems_try(const cli_problems *problems, vxk_device *device, const cli
     vxk_trial_params params = {.type = cli_value(arguments, "type"),
                                .layout = cli_value(arguments, "layout"),
                                .algorithm = cli_value(arguments, "algorithm")};
+    if (vxk_trial_check_params(&params) != VXK_OK) return cli_usage(arguments, "%s", vxk_last_error());
     int worst = 0;
     for (size_t i = 0; i < problems->count; i++) {
         const cli_problem *problem = &problems->items[i];

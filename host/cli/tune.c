@@ -2,11 +2,12 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct tuner {
     cli_problems problems;
     vxk_tune_params params;
-    bool verbose;
+    bool verbose, cannot_store;
     int stored;
     vxk_tune_result last; // that was stored
 } tuner;
@@ -21,6 +22,7 @@ static void report(void *user, const vxk_case *outcome) {
 
 static int tune_problem(vxk_trial *trial, const char *name, void *context) {
     tuner *t = context;
+    if (t->cannot_store) return EXIT_FAILURE;
     const vxk_trial_info *info = vxk_trial_get_info(trial);
     printf("%s%s%s\n", name ? name : "", name ? ": " : "", info->problem);
     if (info->kind != VXK_OPERATOR_CONV3D) {
@@ -28,7 +30,9 @@ static int tune_problem(vxk_trial *trial, const char *name, void *context) {
         return 0;
     }
     vxk_tune_result result;
-    TRY(cli_check(vxk_tune(trial, &t->params, &result)));
+    vxk_status status = vxk_tune(trial, &t->params, &result);
+    t->cannot_store = status == VXK_ERROR_FILE;
+    TRY(cli_check(status));
     printf("  untuned  %10.4f ms  %s\n", result.untuned.best * 1e3, result.untuned.algorithm);
     printf("  tuned    %10.4f ms  %s (%.2fx, of %d tried)\n", result.winner.best * 1e3,
            result.winner.algorithm, result.untuned.best / result.winner.best, result.tried);

@@ -89,6 +89,12 @@ static vxk_status apply_params(const vxk_trial_params *params, vxk_problem *p) {
     return params->algorithm && is_conv3d ? set_algorithm(p, params->algorithm) : VXK_OK;
 }
 
+vxk_status vxk_trial_check_params(const vxk_trial_params *params) {
+    VXK_REQUIRE(params, "the parameters are NULL");
+    vxk_problem any = {.op.kind = VXK_OPERATOR_CONV3D};
+    return apply_params(params, &any);
+}
+
 // Seeded values are uniform over all 256 steps. These scales spread the outputs over most of theirs.
 static void default_quantization(vxk_problem *p) {
     vxk_quantization *q = &p->op.quantization;

@@ -38,6 +38,9 @@ typedef struct vxk_trial_params {
     const char *algorithm; // as vxk_conv3d_params.algorithm
 } vxk_trial_params;
 
+// Refuses an unknown type or layout, which would fail every problem of a list.
+VXK_API vxk_status vxk_trial_check_params(const vxk_trial_params *params);
+
 typedef struct vxk_trial_info {
     char problem[512]; // in its canonical spelling
     vxk_operator_kind kind;

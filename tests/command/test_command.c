@@ -73,6 +73,8 @@ static void wrong_usage_is_status_2(void **state) {
         {"voxkern op stack x.npy -o y.npy --type f32", "--type is for conv3d"},
         {"voxkern bench conv3d:f32,in=4", "'cin' is missing"},
         {"voxkern bench --seconds soon", "--seconds is 'soon'"},
+        {"voxkern bench --type float", "unknown type 'float'"},
+        {"voxkern tune --layout NHWC", "layout is 'NHWC'"},
         {"voxkern tune --top 0", "--top is '0'"},
     };
     for (size_t i = 0; i < VXK_COUNT(refusals); i++) expect(2, refusals[i][0], refusals[i][1]);
@@ -94,6 +96,7 @@ static void failures_are_status_1(void **state) {
     expect(1, "voxkern bench none.tsv", "cannot read none.tsv");
     expect(1, "voxkern bench x.npy", "x.npy is not a list of problems");
     expect(1, "voxkern bench " LAYER " --algorithm depthwise", "depthwise declines");
+    expect(1, "VOXKERN_CACHE_DIR=x.npy/cache voxkern tune -d host " LAYER " " LAYER, "x.npy/cache");
     expect(1, "voxkern tune --device reference", "nothing to tune");
     free_tensor(&x);
     free_tensor(&w);
