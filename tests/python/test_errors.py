@@ -102,6 +102,8 @@ def test_conv3d(changes, message):
         (lambda: vk.tile([object()], 2), "type object"),
         (lambda: vk.stack([]), "there are no inputs"),
         (lambda: vk.stack(3), "arrays is 3"),
+        (lambda: vk.stack({"x": 1}), "arrays is {'x': 1}"),
+        (lambda: vk.tile(X, {2, 1}), "repeats is {1, 2}"),
         (lambda: vk.stack([X, X[:, 1:]]), "input 1 has shape"),
         (
             lambda: vk.stack([np.zeros(2, "c8"), np.zeros(2, "u8")]),

@@ -3,7 +3,7 @@
 import operator
 import os
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,11 @@ def flag(value: object, name: str) -> bool:
 
 
 def is_sequence(value: object) -> bool:
+    """A set would lose order and repeats, and a mapping would give its keys."""
     return (
-        isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+        isinstance(value, Iterable)
+        and not isinstance(value, str | bytes | set | frozenset | Mapping)
+        and getattr(value, "ndim", 1) > 0
     )
 
 
