@@ -47,7 +47,7 @@ def _likely_input_type(w: object, params: structs.Conv3dParams) -> DType:
     """The weights' type, unless only unsigned input can have the zero points."""
     weights_type = as_operand(w, "weights").dtype
     if not params.quantization:
-        return weights_type if weights_type == np.float16 else FLOAT32
+        return weights_type if weights_type in (np.float16, *_EIGHT_BIT) else FLOAT32
     zeros = params.quantization.contents
     unsigned = weights_type == np.uint8 or max(zeros.x_zero, zeros.w_zero, zeros.y_zero) > 127
     return np.dtype(np.uint8 if unsigned else np.int8)
@@ -132,6 +132,8 @@ class Conv3d:
             weights, biases = weights.copy(), None if biases is None else biases.copy()
         set_filter(params, weights, biases)
 
+        if getattr(shape, "ndim", 1) > 1:
+            raise library.Error("Conv3d takes the input's shape, such as x.shape, and not the input")
         self._input_shape = arguments.extents(shape, "the input's shape")
         self._output_shape = _output_shape(params, arrays.describe_dense(self._input_shape, self._dtype))
         self._device = choose_device(device, (w,))
