@@ -151,6 +151,13 @@ def test_quantization_as_onnx_files_store_it():
     )
 
 
+@pytest.mark.parametrize("shape", [(6, 1, 1, 1, 1), (1, 1, 1, 1, 6)])
+def test_scales_that_broadcast_over_the_weights(shape):
+    x, w, bias, quant = quantized_problem(X.shape, W.shape, np.uint8, np.int8)
+    kept = vk.Quant(x=quant.x, w=(quant.w[0].reshape(shape), np.full(shape, quant.w[1])), y=quant.y)
+    assert_same(vk.conv3d(x, w, bias, quant=kept, device="host"), oracle.quantized_conv3d(x, w, bias, quant))
+
+
 def test_empty_batch(device):
     assert vk.conv3d(X[:0], W, device=device).shape == (0, 3, 4, 5, 6)
 

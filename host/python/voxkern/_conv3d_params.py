@@ -37,6 +37,11 @@ class Quant:
     rounding: str = "fixed_point"
 
 
+def _per_channel(value: object) -> tuple[Any, ...]:
+    """A reduction over the weights with `keepdims` leaves axes of length 1."""
+    return arguments.entries(np.squeeze(value) if isinstance(value, np.ndarray) else value)
+
+
 def _quantization(quant: Quant) -> structs.Quantization:
     if not isinstance(quant, Quant):
         raise arguments.wrong("quant", quant, "a Quant")
@@ -44,13 +49,11 @@ def _quantization(quant: Quant) -> structs.Quantization:
     for role in "xwy":
         scale, zero = arguments.items(getattr(quant, role), f"quant.{role}", 2, "a pair (scale, zero)")
         # ONNX files repeat the zero point for each channel.
-        zeros = {
-            arguments.integer(z, f"the zero point of quant.{role}", bits=32) for z in arguments.entries(zero)
-        }
+        zeros = {arguments.integer(z, f"the zero point of quant.{role}", bits=32) for z in _per_channel(zero)}
         if len(zeros) != 1:
             raise arguments.wrong(f"the zero point of quant.{role}", zero, "the same for all channels")
         setattr(result, f"{role}_zero", zeros.pop())
-        scales = [arguments.real(entry, f"the scale of quant.{role}") for entry in arguments.entries(scale)]
+        scales = [arguments.real(entry, f"the scale of quant.{role}") for entry in _per_channel(scale)]
         if len(scales) == 1:
             setattr(result, f"{role}_scale", scales[0])
         elif role == "w":
