@@ -162,6 +162,9 @@ vxk_status vxk_nifti_write(const char *path, bool compresses, const vxk_tensor *
     if (version == 1 ? nifti_convert_nim2n1hdr(&image, &header.one)
                      : nifti_convert_nim2n2hdr(&image, &header.two))
         return VXK_FAIL(VXK_ERROR_FILE, "libnifti cannot build its header");
+    // Without a qform libnifti leaves the handedness at 0, where the format asks for 1 or -1.
+    if (version == 1) header.one.pixdim[0] = (float)image.qfac;
+    if (version == 2) header.two.pixdim[0] = image.qfac;
     // libnifti 3.0.1 leaves out the four bytes that show a transfer in text mode.
     if (version == 2) memcpy(header.two.magic, "n+2\0\r\n\032\n", sizeof header.two.magic);
     return vxk_output_write(path, compresses, (vxk_bytes){&header, (size_t)image.iname_offset}, elements);

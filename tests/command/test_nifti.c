@@ -108,6 +108,23 @@ static void libnifti_reads_what_is_written(void **state) {
     }
 }
 
+static void the_handedness_is_valid_without_a_qform(void **state) {
+    (void)state;
+    float voxel = 0;
+    vxk_tensor x = {VXK_F32, 3, {1, 1, 1}, .data = &voxel};
+    union {
+        nifti_1_header one;
+        nifti_2_header two;
+        char file[1024];
+    } written;
+    assert_ok(vxk_file_write("one.nii", &x, NULL));
+    read_bytes("one.nii", &written, sizeof written);
+    assert_true(written.one.pixdim[0] == 1);
+    assert_ok(vxk_file_write("two.nii", &x, &(vxk_geometry){.nifti_version = 2}));
+    read_bytes("two.nii", &written, sizeof written);
+    assert_true(written.two.pixdim[0] == 1);
+}
+
 static void every_type_comes_back(void **state) {
     (void)state;
     for (vxk_dtype dtype = VXK_F32; dtype < VXK_BOOL; dtype++) {
@@ -210,6 +227,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH_FOLDER(every_form_gives_the_true_values),
         IN_SCRATCH_FOLDER(libnifti_reads_what_is_written),
+        IN_SCRATCH_FOLDER(the_handedness_is_valid_without_a_qform),
         IN_SCRATCH_FOLDER(every_type_comes_back),
         IN_SCRATCH_FOLDER(bad_files_are_refused_in_silence),
         cmocka_unit_test(the_fourth_axis_is_the_channels),
