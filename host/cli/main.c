@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,6 +47,8 @@ static int dispatch(int argc, char **argv) {
 int main(int argc, char **argv) {
     // Long runs show their progress through a pipe too.
     setvbuf(stdout, NULL, _IOLBF, 0);
+    // Over a limit on file sizes the write then fails, and its temporary file is removed.
+    signal(SIGXFSZ, SIG_IGN);
     TRY(dispatch(argc, argv));
     if (fflush(stdout) == 0 && !ferror(stdout)) return 0;
     return cli_fail("cannot write to standard output: %s", strerror(errno));

@@ -92,6 +92,9 @@ static void failures_are_status_1(void **state) {
     assert_ok(vxk_file_write("w64.npy", &(vxk_tensor){VXK_F64, 5, {1, 1, 1, 3, 1}, .data = weights}, NULL));
     expect(1, "voxkern op conv3d x.npy w64.npy -o y.npy", "w64.npy has type f64; add --type f32");
     expect(1, "voxkern op stack x.npy -o no/y.npy", "cannot write no/y.npy");
+    int files = count_files();
+    expect(1, "ulimit -f 8; voxkern op tile x.npy -o y.npy --repeats 100 -d host", "cannot write y.npy");
+    assert_int_equal(count_files(), files);
     expect(1, "voxkern selftest --device opencl:63", "opencl:63");
     expect(1, "voxkern bench none.tsv", "cannot read none.tsv");
     expect(1, "voxkern bench x.npy", "x.npy is not a list of problems");
