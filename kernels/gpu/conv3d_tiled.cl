@@ -183,11 +183,13 @@ conv3d_tiled(global const element *restrict x, global const uint4 *restrict weig
     p.slot += first_row(item);
     p.channel += first_column(item);
     restore_weight_shift(&b, &a);
+    // 8-bit sums are finished in loops, and PoCL 7 miscompiles a kernel with barriers that can skip those.
+    outputs o;
+    if (TYPE == TYPE_U8 || !a.raw) o = finish_block(&b, terms, &a, p);
     if (a.raw) {
         store_raw_block((global sum *)y, &a, &b, p);
         return;
     }
-    outputs o = finish_block(&b, terms, &a, p);
     UNROLLED_FOR (int row = 0; row < ROWS; row++)
         if (p.slot + 8 * row < a.slab.count)
             store_row(y, &a, &o, p, row, tile_voxels[first_row(item) + 8 * row]);
