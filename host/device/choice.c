@@ -94,8 +94,11 @@ static vxk_status connect_named(vxk_device *device, const vxk_device_params *par
 
 vxk_status vxk_device_open(const vxk_device_params *params, vxk_device **device) {
     const char *name = params && params->name && strcmp(params->name, "auto") != 0 ? params->name : NULL;
-    name = vxk_setting(name, "VOXKERN_DEVICE");
+    const char *from_environment = name ? NULL : vxk_setting(NULL, "VOXKERN_DEVICE");
+    if (from_environment) name = from_environment;
     VXK_TRY(vxk_device_create(params, connect_named, name ? name : "auto", device));
+    if (from_environment)
+        vxk_log(&(*device)->logger, VXK_LOG_INFO, "VOXKERN_DEVICE asks for %s", from_environment);
     const vxk_device_info *info = &(*device)->info;
     vxk_log(&(*device)->logger, VXK_LOG_INFO, "device %s: %s, %s", info->name, info->description,
             info->driver);

@@ -36,8 +36,12 @@ static vxk_status resolve_channels(const vxk_conv3d_params *params, const vxk_te
     VXK_REQUIRE(inputs % p->groups == 0 && outputs % p->groups == 0,
                 "%" PRId64 " groups do not divide %" PRId64 " input and %" PRId64 " output channels",
                 p->groups, inputs, outputs);
-    VXK_REQUIRE(p->groups > 1 || inputs == p->cin, "input has %" PRId64 " channels, weights expect %" PRId64,
-                inputs, p->cin);
+    // The layouts are named because a forgotten one is the likeliest cause.
+    VXK_REQUIRE(p->groups > 1 || inputs == p->cin,
+                "input has %" PRId64 " channels, weights expect %" PRId64
+                " (input %s as %s, weights %s as %s)",
+                inputs, p->cin, vxk_format_shape(x).text, p->layout == VXK_NCDHW ? "NCDHW" : "NDHWC",
+                vxk_format_shape(params->weights).text, oidhw ? "OIDHW" : "DHWIO");
     VXK_REQUIRE(inputs / p->groups == p->cin,
                 "input has %" PRId64 " channels in each of %" PRId64 " groups, weights expect %" PRId64,
                 inputs / p->groups, p->groups, p->cin);
