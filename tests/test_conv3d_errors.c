@@ -68,8 +68,9 @@ static void wrong_shapes(void **state) {
     REFUSED(VXK_F32, c.w.rank = 2, "weights must have rank 5, not shape [3, 3]");
     REFUSED(VXK_F32, c.x.shape[2] = -5, "input has a negative extent: [1, 4, -5, 6, 3]");
     REFUSED(VXK_F32, c.w.shape[1] = 0, "weights are empty: [3, 0, 3, 3, 4]");
-    REFUSED(VXK_F32, c.w.shape[3] = 4, "input has 3 channels, weights expect 4");
-    REFUSED(VXK_F32, c.w.shape[3] = 4, "as NDHWC, weights");
+    REFUSED(VXK_F32, c.w.shape[3] = 4,
+            "input has 3 channels, weights expect 4 (input [1, 4, 5, 6, 3] as NDHWC, weights [3, 3, 3, 4, 4] "
+            "as DHWIO)");
     REFUSED(VXK_F32, c.bias.shape[0] = 3, "bias has shape [3], but there are 4 output channels");
     REFUSED(VXK_F32, c.y.shape[3] = 3, "output has shape [1, 2, 3, 3, 4], expected [1, 2, 3, 4, 4]");
     REFUSED(VXK_F32, c.params.groups = -1, "groups is -1, and must be at least 1");
