@@ -9,7 +9,10 @@ static double larger(double a, double b) { return a > b ? a : b; }
 
 static double tile_cycles(int rows, int vectors, int64_t terms) {
     double multiplies = rows * vectors / 2.0, loads = (rows + vectors) / 1.8, latency = 4;
-    return (double)terms * larger(larger(multiplies, loads), latency) + 12 + rows * vectors / 2.0;
+    // Starting and storing a tile overlaps with the arithmetic, if there is enough of that.
+    double start_and_store = 30 + 2.0 * rows * vectors;
+    return larger((double)terms * larger(larger(multiplies, loads), latency) + 12 + multiplies,
+                  start_and_store);
 }
 
 double vxk_multiply_cycles(const vxk_cpu *cpu, int64_t rows, int64_t terms, int64_t vectors) {

@@ -28,6 +28,8 @@ const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *
     choice.run_cost = vxk_plan_blocks(op, scheme, 1, &args);
     if (choice.run_cost == INFINITY)
         return "no blocks fit the workspace, or there would be over 2^30 of them";
+    // A saving of less than a launch is not worth the direct sum's exactness on small whole numbers.
+    if (transformed) choice.run_cost += 20e-6;
     double seconds_per_value = transformed ? 2e-9 : 0.6e-9;
     choice.setup_cost = seconds_per_value * (double)points * (double)(p->groups * p->cin * p->cout);
     vxk_conv3d_offer(offers, choice);
