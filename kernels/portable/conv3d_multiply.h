@@ -51,6 +51,8 @@ INLINE void multiply_tile(const product *p, int first, int rows, int vectors, GL
             UNROLLED_FOR (int j = 0; j < vectors; j++)
                 sums[i][j] = add_term_of_input(sums[i][j], input[i] + offset, panel[j]);
             UNROLLED_FOR (int j = 0; j < vectors; j++) KEEP_ORDER(sums[i][j]);
+            // For in-order cores GCC makes all loads first, and would need one register more than NEON has.
+            if (NEON && i == ROWS / 2 - 1) __asm__ volatile("" : : : "memory");
         }
         weights += vectors;
         ahead += ahead_step;
