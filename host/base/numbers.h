@@ -20,8 +20,7 @@ static inline int64_t vxk_gcd(int64_t a, int64_t b) {
     return a;
 }
 
-// Both return false on overflow.
-static inline bool vxk_add(int64_t a, int64_t b, int64_t *sum) { return !__builtin_add_overflow(a, b, sum); }
+// Returns false on overflow.
 static inline bool vxk_multiply(int64_t a, int64_t b, int64_t *product) {
     return !__builtin_mul_overflow(a, b, product);
 }

@@ -1,7 +1,7 @@
 // The matrix product at the heart of the kernels that have output channels in the lanes:
 //
-//   sums[row][vector] = initial[row][vector] + sum over terms of input[rows[row] + taps[term]] *
-//   weights[term][vector]
+//   sums[row][vector] = initial[row][vector]
+//                       + sum over terms of input[rows[row] + taps[term]] * weights[term][vector]
 //
 // The two tables of byte offsets make it a convolution.
 #ifndef VXK_KERNELS_CONV3D_MULTIPLY_H

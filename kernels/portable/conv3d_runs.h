@@ -65,7 +65,7 @@ INLINE vec load_output(int type, GLOBAL const float *from, const epilogue_args *
 
 // Streams the whole cache lines of a run, and returns how many elements are written.
 INLINE i64 stream_run(GLOBAL const float *from, int length, const epilogue_args *e, GLOBAL float *to) {
-    enum { LINE = 16 };
+    enum { LINE = CACHE_LINE / sizeof(float) };
     i64 i = (i64)(-(size_t)to / sizeof(float) % LINE);
     if (length < (i ? 8 * LINE : LINE)) return 0;
     for (i64 head = 0; head < i; head += LANES)

@@ -20,6 +20,10 @@ vxk_status vxk_conv3d_filter_load(const vxk_conv3d_params *params, const vxk_con
                                   bool copy, vxk_conv3d_filter *filter);
 void vxk_conv3d_filter_free(vxk_conv3d_filter *filter);
 
+static inline int64_t vxk_conv3d_weight_count(const vxk_conv3d_problem *p) {
+    return p->taps * p->cin * p->groups * p->cout;
+}
+
 // The weights of one tap and one input channel, for the output channels of `group`.
 static inline const float *vxk_conv3d_weights_at(const vxk_conv3d_problem *p, const vxk_conv3d_filter *filter,
                                                  int64_t group, int64_t tap, int64_t channel) {

@@ -13,7 +13,7 @@ int vxk_weight_offset(const vxk_conv3d_op *op) {
     const vxk_conv3d_problem *p = &op->problem;
     int offset = p->quantized ? p->quantization.w_zero + (p->weights_dtype == VXK_U8 ? INT8_MIN : 0) : 0,
         fit = 1;
-    for (int64_t i = 0; offset && fit && i < p->taps * p->cin * p->groups * p->cout; i++)
+    for (int64_t i = 0; offset && fit && i < vxk_conv3d_weight_count(p); i++)
         fit = op->filter.weights[i] >= INT8_MIN && op->filter.weights[i] <= INT8_MAX;
     return fit ? 0 : offset;
 }

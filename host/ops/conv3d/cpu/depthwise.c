@@ -4,7 +4,6 @@
 #include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
 #include <math.h>
-#include <string.h>
 
 // A float holds every whole number up to 2^24.
 static bool sums_are_exact(const vxk_conv3d_op *op) {
@@ -60,18 +59,11 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, p->taps, offers);
 }
 
-static int64_t count_weights(const vxk_conv3d_op *op) { return op->problem.taps * op->problem.groups; }
-
-static void pack_weights(const vxk_conv3d_op *op, void *packed) {
-    memcpy(packed, op->filter.weights, (size_t)count_weights(op) * sizeof(float));
-    memset((float *)packed + count_weights(op), 0, op->device->cpu.lanes * sizeof(float));
-}
-
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_block_scheme scheme = scheme_of(op);
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_depthwise", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, op->problem.quantization.x_zero));
-    return vxk_portable_pack(op, count_weights(op) + op->device->cpu.lanes, pack_weights, NULL);
+    return vxk_portable_pack(op, vxk_portable_plain_floats(op), vxk_portable_pack_plain, NULL);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_depthwise = {.name = "depthwise",

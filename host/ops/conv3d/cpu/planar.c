@@ -45,13 +45,12 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     a->scratch.transit = vxk_add_scratch(a, (row + 2 * cpu->lanes) * (double)vxk_max(a->cin, a->cout));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2.0 * (a->strip * row_vectors + tile));
-    a->scratch.sums =
-        vxk_add_scratch(a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip));
-    if (op->problem.quantized) {
-        // A row of bytes, which may first pass through the place of the sums as floats.
-        vxk_add_scratch(a, (row + cpu->lanes) * a->cin);
-        a->scratch.points = vxk_add_scratch(a, (row + cpu->lanes) * a->cin / vxk_term_values(op));
-    }
+    // A row of 8-bit values is staged in `points`, and may first pass through the place of the sums as
+    // floats.
+    double row_values = op->problem.quantized ? (row + cpu->lanes) * a->cin : 0;
+    a->scratch.sums = vxk_add_scratch(
+        a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip) + row_values);
+    if (op->problem.quantized) a->scratch.points = vxk_add_scratch(a, row_values / vxk_term_values(op));
     double transform = 0;
     if (is_transformed(a)) {
         a->point_pitch = vxk_odd_pitch(a->strip * row * a->cin);
@@ -122,7 +121,7 @@ static void place_term(const conv3d_args *a, const float *weights, int first, in
     }
 }
 
-static void pack_plain(const vxk_conv3d_op *op, void *packed) {
+static void pack_floats(const vxk_conv3d_op *op, void *packed) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     for (int64_t group = 0; group < a->groups; group++)
         for (int64_t term = 0; term < a->terms; term++)
@@ -166,7 +165,7 @@ static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
             }
         }
     }
-    vxk_portable_append_plain_weights(op, packed);
+    vxk_portable_pack_plain(op, packed);
 }
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {
@@ -191,7 +190,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     VXK_TRY(vxk_portable_plan(op, &scheme, vxk_staged_zero(op)));
     int64_t floats = (int64_t)a->groups * count_tile_points(&a->axes[1]) * a->cout * a->terms;
     return is_transformed(a) ? vxk_portable_pack_transformed(op, floats, pack_transformed, pack_taps)
-                             : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_plain, pack_taps);
+                             : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_floats, pack_taps);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_planar = {.name = "planar",

@@ -60,21 +60,20 @@ vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packe
     return vxk_conv3d_pack(op, state->args.terms * (int64_t)sizeof(int), pack_taps, &state->taps);
 }
 
-static int64_t count_plain_weights(const vxk_conv3d_problem *p) {
-    return p->taps * p->cin * p->groups * p->cout;
+int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op) {
+    return vxk_conv3d_weight_count(&op->problem) + op->device->cpu.lanes;
 }
 
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_conv3d_packer pack_taps) {
     vxk_portable_state_of(op)->args.plain_weights = floats;
     vxk_portable_state_of(op)->args.unscale = 1 / vxk_winograd_overflow_scale(&op->filter);
-    return vxk_portable_pack(op, floats + count_plain_weights(&op->problem) + op->device->cpu.lanes,
-                             pack_weights, pack_taps);
+    return vxk_portable_pack(op, floats + vxk_portable_plain_floats(op), pack_weights, pack_taps);
 }
 
-void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed) {
-    float *plain = packed + vxk_portable_state_of(op)->args.plain_weights;
-    size_t count = (size_t)count_plain_weights(&op->problem);
+void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed) {
+    float *plain = (float *)packed + vxk_portable_state_of(op)->args.plain_weights;
+    size_t count = (size_t)vxk_conv3d_weight_count(&op->problem);
     memcpy(plain, op->filter.weights, count * sizeof(float));
     memset(plain + count, 0, op->device->cpu.lanes * sizeof(float));
 }

@@ -30,10 +30,13 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
 vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                              vxk_conv3d_packer pack_taps);
 
-// Likewise for a Winograd kernel, which also gets the plain weights and a vector more.
+// Likewise for a Winograd kernel, whose packer ends with vxk_portable_pack_plain().
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_conv3d_packer pack_taps);
-void vxk_portable_append_plain_weights(const vxk_conv3d_op *op, float *packed);
+
+// The filter's weights as they are, and a vector of zeros, from args.plain_weights on.
+int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op);
+void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed);
 
 vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y);
 

@@ -190,7 +190,7 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
         pack_panel(op, &p, &w, &panel,
                    (float *)packed + outputs_before * vxk_winograd_point_count(&w) * p.cin);
     }
-    vxk_portable_append_plain_weights(op, packed);
+    vxk_portable_pack_plain(op, packed);
 }
 
 static void pack_taps(const vxk_conv3d_op *op, void *packed) {

@@ -62,12 +62,12 @@ int64_t vxk_gpu_slab_slots(const vxk_device *device, int64_t slots, double secon
     return vxk_max(vxk_min(wanted, MAX_ITEMS / items_per_slot / multiple * multiple), multiple);
 }
 
-static int64_t weight_count(const vxk_conv3d_problem *p) { return p->taps * p->cin * p->groups * p->cout; }
-
-double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p) { return 2e-9 * (double)weight_count(p); }
+double vxk_gpu_packing_seconds(const vxk_conv3d_problem *p) {
+    return 2e-9 * (double)vxk_conv3d_weight_count(p);
+}
 
 static void copy_filter(const vxk_conv3d_op *op, void *packed) {
-    int64_t count = weight_count(&op->problem);
+    int64_t count = vxk_conv3d_weight_count(&op->problem);
     if (!op->problem.quantized)
         memcpy(packed, op->filter.weights, (size_t)count * sizeof(float));
     else
@@ -75,7 +75,8 @@ static void copy_filter(const vxk_conv3d_op *op, void *packed) {
 }
 
 vxk_status vxk_gpu_pack_filter(vxk_conv3d_op *op, vxk_buffer **weights) {
-    return vxk_conv3d_pack(op, weight_count(&op->problem) * (int64_t)sizeof(float), copy_filter, weights);
+    return vxk_conv3d_pack(op, vxk_conv3d_weight_count(&op->problem) * (int64_t)sizeof(float), copy_filter,
+                           weights);
 }
 
 // Registers are scarce on phones, and their buffers seldom have more elements than 32 bits count.
