@@ -40,7 +40,7 @@ static int set_parameters(job *j) {
         if (vxk_operator_set(&j->op, key, options[i].value ? arguments->values[i] : "1") != VXK_OK)
             return cli_usage(arguments, "%s", vxk_last_error());
     }
-    j->op.conv3d.algorithm = cli_value(arguments, "algorithm");
+    if (j->op.kind == VXK_OPERATOR_CONV3D) j->op.conv3d.algorithm = cli_value(arguments, "algorithm");
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Where a tensor that is not empty lies. `base` is 0 for host memory.
 typedef struct placement {
@@ -25,7 +26,7 @@ typedef struct loan {
 
 typedef struct call {
     vxk_device *device;
-    size_t input_count, count, placement_count, loan_count;
+    size_t input_count, first_shared, count, placement_count, loan_count;
     vxk_tensor *views; // inputs, then outputs
     placement *placements;
     loan *loans;
@@ -83,11 +84,20 @@ static int by_address(const void *first, const void *second) {
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
+static bool runs_in_place(const call *c, const placement *a, const placement *b) {
+    const vxk_tensor *x = (a->written ? b : a)->view, *y = (a->written ? a : b)->view;
+    if (a->written == b->written || (size_t)(x - c->views) < c->first_shared) return false;
+    if (a->begin != b->begin || a->end != b->end || vxk_dtype_size(x->dtype) != vxk_dtype_size(y->dtype))
+        return false;
+    size_t size = (size_t)x->rank * sizeof(int64_t);
+    return x->rank == y->rank && !memcmp(x->shape, y->shape, size) && !memcmp(x->strides, y->strides, size);
+}
+
 static vxk_status check_overlap(const call *c) {
     const placement *end = c->placements + c->placement_count;
     for (const placement *a = c->placements; a < end; a++) {
         for (const placement *b = a + 1; b < end && b->base == a->base && b->begin < a->end; b++) {
-            if (!a->written && !b->written) continue;
+            if ((!a->written && !b->written) || runs_in_place(c, a, b)) continue;
             VXK_REQUIRE(!vxk_views_overlap(a->view, b->view, (int64_t)(b->begin - a->begin)),
                         "%s overlaps %s", role_of(c, (a->written ? a : b)->view).text,
                         role_of(c, (a->written ? b : a)->view).text);
@@ -153,12 +163,18 @@ static vxk_status run(call *c, vxk_call_body body, const void *context, const vx
 
 vxk_status vxk_call(vxk_device *device, vxk_call_body body, const void *context, const vxk_tensor *inputs,
                     size_t input_count, const vxk_tensor *outputs, size_t output_count) {
+    return vxk_call_in_place(device, body, context, inputs, input_count, input_count, outputs, output_count);
+}
+
+vxk_status vxk_call_in_place(vxk_device *device, vxk_call_body body, const void *context,
+                             const vxk_tensor *inputs, size_t input_count, size_t first_shared,
+                             const vxk_tensor *outputs, size_t output_count) {
     VXK_TRY(vxk_device_check(device));
-    enum { FEW = 4 };
+    enum { FEW = 10 };
     vxk_tensor views[FEW];
     placement placements[FEW];
     loan loans[FEW];
-    call c = {device, input_count, input_count + output_count, 0, 0, views, placements, loans};
+    call c = {device, input_count, first_shared, input_count + output_count, 0, 0, views, placements, loans};
     if (c.count <= FEW) return run(&c, body, context, inputs, outputs);
 
     c.views = vxk_calloc((int64_t)c.count, sizeof *c.views);

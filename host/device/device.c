@@ -13,6 +13,15 @@ enum { DEFAULT_WORKSPACE_LIMIT = 64 << 20 };
 static pthread_mutex_t open_devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static vxk_device *open_devices;
 
+// Recursive, so that an operator can be made of others and a plan can hold the device for a whole run.
+static void create_lock(vxk_device *device) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&device->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
 static void lock_open_devices(void) { pthread_mutex_lock(&open_devices_lock); }
 static void unlock_open_devices(void) { pthread_mutex_unlock(&open_devices_lock); }
 
@@ -20,7 +29,7 @@ static void mark_devices_inherited(void) {
     for (vxk_device *device = open_devices; device; device = device->next) {
         device->inherited = true;
         // A thread that the child does not have may have held the lock, and been halfway through a launch.
-        pthread_mutex_init(&device->lock, NULL);
+        create_lock(device);
         if (!vxk_device_is_opencl(device) && device->tickets.handle)
             memset(device->tickets.handle, 0, device->tickets.size);
     }
@@ -63,7 +72,7 @@ vxk_status vxk_device_create(const vxk_device_params *params, vxk_connect connec
     vxk_device *device = vxk_calloc(1, sizeof *device);
     if (!device) return VXK_ERROR_MEMORY;
     atomic_init(&device->references, 1);
-    pthread_mutex_init(&device->lock, NULL);
+    create_lock(device);
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_fork);

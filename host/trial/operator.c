@@ -12,7 +12,8 @@ vxk_status vxk_operator_init(const char *name, vxk_operator *op) {
     VXK_REQUIRE(name && op, "the operator or its name is NULL");
     for (size_t i = 0; i < VXK_COUNT(names); i++) {
         if (strcmp(name, names[i]) != 0) continue;
-        *op = (vxk_operator){.kind = (vxk_operator_kind)i, .upsample3d.factors = {1, 1, 1}};
+        *op = (vxk_operator){.kind = (vxk_operator_kind)i};
+        if (i == VXK_OPERATOR_UPSAMPLE3D) op->upsample3d = (vxk_upsample3d_params){.factors = {1, 1, 1}};
         return VXK_OK;
     }
     return VXK_FAIL(VXK_ERROR_ARGUMENT,
@@ -73,7 +74,7 @@ vxk_status vxk_operator_run(vxk_device *device, const vxk_operator *op, const vx
 vxk_status vxk_operator_run_reference(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
                                       const vxk_tensor *ys, size_t y_count) {
     vxk_operator plain = *op;
-    plain.conv3d.algorithm = NULL;
+    if (op->kind == VXK_OPERATOR_CONV3D) plain.conv3d.algorithm = NULL;
     vxk_device *reference = NULL;
     VXK_TRY(vxk_device_open(&(vxk_device_params){.name = "reference", .cache_dir = ""}, &reference));
     vxk_status status = vxk_operator_run(reference, &plain, xs, x_count, ys, y_count);

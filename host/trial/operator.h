@@ -5,8 +5,6 @@
 
 vxk_status vxk_operator_check(const vxk_operator *op);
 
-const char *vxk_operator_name(vxk_operator_kind kind);
-
 // The parameters with their quantization attached. They point into `op`.
 vxk_conv3d_params vxk_operator_conv3d(const vxk_operator *op);
 

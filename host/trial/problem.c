@@ -46,7 +46,7 @@ static vxk_status set_type(vxk_problem *p, const char *name) {
 static vxk_status set_algorithm(vxk_problem *p, const char *algorithm) {
     VXK_REQUIRE(strlen(algorithm) < sizeof p->algorithm, "the algorithm '%.40s...' is too long", algorithm);
     snprintf(p->algorithm, sizeof p->algorithm, "%s", algorithm);
-    p->op.conv3d.algorithm = p->algorithm;
+    if (p->op.kind == VXK_OPERATOR_CONV3D) p->op.conv3d.algorithm = p->algorithm;
     return VXK_OK;
 }
 
@@ -189,7 +189,8 @@ static void format_copy(const vxk_problem *p, vxk_trial_info *info) {
         append_list(info, "repeats", op->tile.repeats, op->tile.rank);
     else
         append_list(info, "axis", &(int64_t){op->axis}, 1);
-    if (op->upsample3d.layout == VXK_NCDHW) vxk_append(info->problem, sizeof info->problem, ",layout=NCDHW");
+    if (op->kind == VXK_OPERATOR_UPSAMPLE3D && op->upsample3d.layout == VXK_NCDHW)
+        vxk_append(info->problem, sizeof info->problem, ",layout=NCDHW");
 }
 
 static double bytes_of(const vxk_tensor *tensor, size_t count) {

@@ -62,6 +62,13 @@ typedef struct vxk_conv3d_params {
     // Forces an algorithm by name, and optionally its settings: "winograd", "winograd,tile=2".
     // VXK_ERROR_UNSUPPORTED gives the reason if it declines.
     const char *algorithm;
+    // Runs the transpose of the convolution that the fields above describe, for f32 and f16. So the weights'
+    // O counts all input channels and I the output channels of a group, as in PyTorch, and the padding is
+    // taken off the output. With VXK_PAD_SAME, output = input * stride.
+    bool transposed;
+    int64_t output_padding[3]; // more outputs at the end of each axis of a transposed convolution
+    // The convolution sees f32 or f16 input as vxk_upsample3d() would repeat it. Needs stride 1. Default 1.
+    int64_t upsampling[3];
 } vxk_conv3d_params;
 
 // Describes the dense output. Needs no device and reads no tensor data.

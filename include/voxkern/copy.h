@@ -43,4 +43,29 @@ VXK_API vxk_status vxk_unstack_output(int axis, const vxk_tensor *x, vxk_tensor 
 VXK_API vxk_status vxk_unstack(vxk_device *device, int axis, const vxk_tensor *x, const vxk_tensor *ys,
                                size_t count);
 
+// Joins `count` tensors that differ at most in their extent along `axis`.
+VXK_API vxk_status vxk_concat_output(int axis, const vxk_tensor *xs, size_t count, vxk_tensor *y);
+VXK_API vxk_status vxk_concat(vxk_device *device, int axis, const vxk_tensor *xs, size_t count,
+                              const vxk_tensor *y);
+
+// The reverse. The extents of `ys` along `axis` say where to cut, and add up to that of `x`.
+VXK_API vxk_status vxk_split(vxk_device *device, int axis, const vxk_tensor *x, const vxk_tensor *ys,
+                             size_t count);
+
+typedef enum vxk_pad_mode {
+    VXK_PAD_CONSTANT = 0,
+    VXK_PAD_EDGE,    // repeats the outermost element
+    VXK_PAD_REFLECT, // mirrors about the outermost element, as often as it takes
+} vxk_pad_mode;
+
+typedef struct vxk_pad_params {
+    int64_t before[VXK_MAX_RANK], after[VXK_MAX_RANK]; // for each axis; a negative count crops
+    vxk_pad_mode mode;
+    double value; // the constant
+} vxk_pad_params;
+
+VXK_API vxk_status vxk_pad_output(const vxk_pad_params *params, const vxk_tensor *x, vxk_tensor *y);
+VXK_API vxk_status vxk_pad(vxk_device *device, const vxk_pad_params *params, const vxk_tensor *x,
+                           const vxk_tensor *y);
+
 #endif

@@ -20,6 +20,7 @@ typedef enum vxk_status {
     VXK_ERROR_DEVICE,      // a driver call failed
     VXK_ERROR_MISMATCH,    // a result differs from the reference
     VXK_ERROR_FILE,        // a file is missing, malformed or cannot be written
+    VXK_ERROR_CANCELLED,   // a progress callback ended the run
 } vxk_status;
 
 // The version of the library that is loaded, as "major.minor.patch".

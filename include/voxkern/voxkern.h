@@ -11,9 +11,11 @@
 #define VOXKERN_VOXKERN_H
 
 #include <voxkern/buffer.h>
-#include <voxkern/conv3d.h>
-#include <voxkern/copy.h>
 #include <voxkern/device.h>
+#include <voxkern/graph.h>
+#include <voxkern/model.h>
+#include <voxkern/operator.h>
+#include <voxkern/plan.h>
 #include <voxkern/status.h>
 #include <voxkern/tensor.h>
 

@@ -107,6 +107,9 @@ class Conv3dParams(Structure):
         ("activation", Activation),
         ("quantization", POINTER(Quantization)),
         ("algorithm", c_char_p),
+        ("transposed", c_bool),
+        ("output_padding", c_int64 * 3),
+        ("upsampling", c_int64 * 3),
     )
 
 
