@@ -83,19 +83,15 @@ static void write_out_strides(vxk_tensor *view) {
 
 static bool is_addressable(int64_t bytes) { return bytes >= -MAX_BYTES && bytes <= MAX_BYTES; }
 
-vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor *view) {
+vxk_status vxk_make_layout(const vxk_tensor *tensor, const char *role, vxk_tensor *view) {
     VXK_TRY(vxk_check_shape(tensor, role));
     *view = *tensor;
     write_out_strides(view);
     if (vxk_element_count(view) == 0) return VXK_OK;
 
-    VXK_REQUIRE(view->data || view->buffer, "%s has neither data nor a buffer", role);
-    VXK_REQUIRE(!view->data || !view->buffer, "%s has both data and a buffer", role);
     int64_t size = (int64_t)vxk_dtype_size(view->dtype), span = 0;
     VXK_REQUIRE(is_addressable(view->offset), "%s has the offset %" PRId64 ", which overflows", role,
                 view->offset);
-    VXK_REQUIRE((((uintptr_t)view->data + (uintptr_t)view->offset) & (uintptr_t)(size - 1)) == 0,
-                "%s is not aligned to its %" PRId64 "-byte elements", role, size);
     for (int i = 0; i < view->rank; i++) {
         int64_t reach = 0;
         VXK_REQUIRE(vxk_multiply(view->strides[i], (view->shape[i] - 1) * size, &reach) &&
@@ -104,6 +100,17 @@ vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor 
                     vxk_format_list(tensor->strides, tensor->rank).text);
         span += imaxabs(reach);
     }
+    return VXK_OK;
+}
+
+vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor *view) {
+    VXK_TRY(vxk_make_layout(tensor, role, view));
+    if (vxk_element_count(view) == 0) return VXK_OK;
+    VXK_REQUIRE(view->data || view->buffer, "%s has neither data nor a buffer", role);
+    VXK_REQUIRE(!view->data || !view->buffer, "%s has both data and a buffer", role);
+    size_t size = vxk_dtype_size(view->dtype);
+    VXK_REQUIRE((((uintptr_t)view->data + (uintptr_t)view->offset) & (size - 1)) == 0,
+                "%s is not aligned to its %zu-byte elements", role, size);
     return VXK_OK;
 }
 

@@ -16,6 +16,9 @@ vxk_status vxk_check_matches(const vxk_tensor *tensor, const vxk_tensor *expecte
 // out, and 0 for the stride of a unit axis.
 vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor *view);
 
+// The same for a tensor that need have no memory.
+vxk_status vxk_make_layout(const vxk_tensor *tensor, const char *role, vxk_tensor *view);
+
 // For a checked shape.
 int64_t vxk_element_count(const vxk_tensor *tensor);
 
