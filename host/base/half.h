@@ -25,9 +25,15 @@ static inline uint16_t vxk_half_from_double(double value) {
     double magnitude = fabs(value);
     if (isnan(value)) return sign | 0x7e00;
     if (magnitude >= 65520) return sign | 0x7c00;
-    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-    // The leading bit, and a carry out of the fraction, both add to the exponent field.
-    return sign | (uint16_t)(((exponent + 14) << 10) + (int)nearbyint(ldexp(magnitude, 10 - exponent)));
+    // Adding 2^28 shifts a subnormal's bits into place, and rounds them.
+    union {
+        double value;
+        uint64_t bits;
+    } wide = {magnitude < 0x1p-14 ? magnitude + 0x1p28 : magnitude};
+    if (magnitude < 0x1p-14) return sign | (uint16_t)wide.bits;
+    // A carry out of the fraction adds to the exponent field.
+    uint64_t rounded = (wide.bits + (1ULL << 41) - 1 + (wide.bits >> 42 & 1)) >> 42;
+    return sign | (uint16_t)(rounded - ((1023 - 15) << 10));
 }
 
 #endif

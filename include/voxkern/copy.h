@@ -59,7 +59,8 @@ typedef enum vxk_pad_mode {
 } vxk_pad_mode;
 
 typedef struct vxk_pad_params {
-    int64_t before[VXK_MAX_RANK], after[VXK_MAX_RANK]; // for each axis; a negative count crops
+    int64_t before[VXK_MAX_RANK],
+        after[VXK_MAX_RANK]; // for each axis; a negative count crops, before any padding
     vxk_pad_mode mode;
     double value; // the constant
 } vxk_pad_params;

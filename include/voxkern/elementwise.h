@@ -46,16 +46,18 @@ typedef struct vxk_elementwise_params {
     vxk_dtype dtype;
 } vxk_elementwise_params;
 
-// The inputs may differ in type, and broadcast as in NumPy. If they and the output are all integers or bool,
-// the steps are exact and wrap as in C. Otherwise they are in f32, and an integer output is cut towards zero
-// and saturates. `y` may be the very same view as an input.
+// The inputs may differ in type, and broadcast as in NumPy. `y` may be the very same view as an input.
+//
+// If the tensors are all integers or bool, and the steps keep whole numbers whole, they are exact in 64 bits
+// and the output wraps as in C. Division cuts towards zero, and by 0 gives 0. Otherwise each step rounds to
+// f32, and an integer output is cut towards zero and saturates, with 0 for NaN. Anything but 0 is true.
+// With an f64 tensor, only the reference device has steps in f64.
 VXK_API vxk_status vxk_elementwise_output(const vxk_elementwise_params *params, const vxk_tensor *xs,
                                           size_t count, vxk_tensor *y);
 VXK_API vxk_status vxk_elementwise(vxk_device *device, const vxk_elementwise_params *params,
                                    const vxk_tensor *xs, size_t count, const vxk_tensor *y);
 
-// The steps that quantize and dequantize. Their inputs are the tensor and then, in the order of the formula,
-// the scale and the zero point.
+// The steps that quantize and dequantize. Their inputs are in the order of the formula:
 //
 //   quantize:    round(x / scale) + zero, saturated to `dtype`
 //   dequantize:  (x - zero) * scale, as `dtype`

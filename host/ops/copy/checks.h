@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "tensor/tensor.h"
 #include <inttypes.h>
+#include <stdio.h>
 
 // Makes a negative axis count from the end.
 static inline vxk_status vxk_resolve_axis(int *axis, int rank, const char *role) {
@@ -14,6 +15,15 @@ static inline vxk_status vxk_resolve_axis(int *axis, int rank, const char *role)
                 -rank, rank - 1, role);
     if (*axis < 0) *axis += rank;
     return VXK_OK;
+}
+
+// vxk_check_matches() for one tensor of a list. The message has its number.
+static inline vxk_status vxk_check_listed(const vxk_tensor *list, size_t index, const vxk_tensor *expected,
+                                          const char *role) {
+    if (vxk_check_matches(&list[index], expected, role) == VXK_OK) return VXK_OK;
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "%s %zu", role, index);
+    return vxk_check_matches(&list[index], expected, numbered);
 }
 
 static inline vxk_status vxk_scale_extent(int64_t *extent, int64_t factor) {

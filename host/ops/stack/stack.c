@@ -2,7 +2,6 @@
 #include "ops/copy/checks.h"
 #include "ops/copy/reference.h"
 #include "ops/copy/strided.h"
-#include <stdio.h>
 #include <voxkern/copy.h>
 
 typedef struct problem {
@@ -14,12 +13,7 @@ typedef struct problem {
 static vxk_status check_parts(const vxk_tensor *parts, size_t count, const vxk_tensor *expected,
                               const char *role) {
     VXK_REQUIRE(parts || count == 0, "the list of %zu %ss is NULL", count, role);
-    for (size_t i = 0; i < count; i++) {
-        if (vxk_check_matches(&parts[i], expected, role) == VXK_OK) continue;
-        char numbered[32];
-        snprintf(numbered, sizeof numbered, "%s %zu", role, i);
-        return vxk_check_matches(&parts[i], expected, numbered);
-    }
+    for (size_t i = 0; i < count; i++) VXK_TRY(vxk_check_listed(parts, i, expected, role));
     return VXK_OK;
 }
 
