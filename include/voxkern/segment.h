@@ -2,6 +2,7 @@
 //
 // The steps are: normalize, turn, fit, run the model (whole, in windows or in tiles), take the argmax, and
 // undo the fitting and the turning. Triples are in the order of the model's depth, height and width.
+// Messages spell the options as the command does.
 #ifndef VOXKERN_SEGMENT_H
 #define VOXKERN_SEGMENT_H
 
@@ -33,7 +34,8 @@ typedef struct vxk_segment_params {
     // Bytes for the scan, the result, the model and all that lies between. To stay within them a network of
     // local operators runs in tiles. Default the limit that the model was loaded with.
     uint64_t memory_limit;
-    bool profiles; // times each layer, for the report
+    uint64_t memory_in_use; // by the rest of the process, if that shall count against the limit too
+    bool profiles;          // times each layer, for the report
     vxk_progress_callback progress;
     void *user;
 } vxk_segment_params;
@@ -41,7 +43,7 @@ typedef struct vxk_segment_params {
 // Keeps its plan from one scan to the next. One thread at a time may use it, and the model must outlive it.
 typedef struct vxk_segmenter vxk_segmenter;
 
-VXK_API vxk_status vxk_segmenter_create(const vxk_model *model, const vxk_segment_params *params,
+VXK_API vxk_status vxk_segmenter_create(vxk_model *model, const vxk_segment_params *params,
                                         vxk_segmenter **segmenter);
 VXK_API void vxk_segmenter_destroy(vxk_segmenter *segmenter);
 
@@ -73,6 +75,7 @@ typedef struct vxk_segment_report {
     int64_t piece[3];            // of a window or a tile; else the same
     size_t pass_count;           // how often the model ran
     uint64_t memory;             // the planned peak, in bytes
+    uint64_t nonfinite_count;    // voxels of the scan that are NaN or infinite
     const vxk_plan_info *plan;   // of one pass
     const double *layer_seconds; // for each of its layers, over all passes; NULL unless `profiles` is set
 } vxk_segment_report;
