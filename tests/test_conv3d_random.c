@@ -16,7 +16,8 @@ static void plant_non_finite(conv_case *c) {
     static const double values[] = {NAN, INFINITY, -INFINITY};
     if (c->params.quantization || !random_chance(&c->random, 12)) return;
     int64_t index = random_int(&c->random, 0, count_elements(&c->volume) - 1);
-    set_element(&c->volume, index, RANDOM_PICK(&c->random, values));
+    // Upsampling sums taps first, so an infinity under taps of both signs does not become a NaN.
+    set_element(&c->volume, index, c->params.upsampling[2] ? NAN : RANDOM_PICK(&c->random, values));
 }
 
 static void count_rows(const algorithm_list *ran, int runs[MAX_ROWS]) {
@@ -30,10 +31,12 @@ static void count_rows(const algorithm_list *ran, int runs[MAX_ROWS]) {
     }
 }
 
-static void run_cases(vxk_device *device, int64_t count, int runs[MAX_ROWS]) {
+typedef conv_problem (*problem_source)(uint64_t seed, int64_t max_work);
+
+static void run_cases(vxk_device *device, problem_source draw, int64_t count, int runs[MAX_ROWS]) {
     int64_t first = setting_or("TEST_SEED", 0), max_work = setting_or("TEST_MAX_WORK", 100000000);
     for (uint64_t seed = (uint64_t)first; seed < (uint64_t)(first + count); seed++) {
-        conv_case *c = make_case(random_problem(seed, max_work), seed);
+        conv_case *c = make_case(draw(seed, max_work), seed);
         plant_non_finite(c);
         algorithm_list ran = check_every_row(device, c);
         count_rows(&ran, runs);
@@ -45,7 +48,7 @@ static void every_row_matches_the_reference(void **state) {
     vxk_device *device = device_of(state);
     int64_t count = setting_or("TEST_CASES", 330);
     int runs[MAX_ROWS] = {0};
-    run_cases(device, count, runs);
+    run_cases(device, random_problem, count, runs);
 
     const char *family = vxk_device_get_info(device)->family, *row = NULL;
     // No GPU takes every GPU row, so there only the rows named are required.
@@ -57,12 +60,17 @@ static void every_row_matches_the_reference(void **state) {
     }
 }
 
+static void every_row_computes_phases(void **state) {
+    int runs[MAX_ROWS] = {0};
+    run_cases(device_of(state), random_phased_problem, vxk_ceil_div(setting_or("TEST_CASES", 330), 3), runs);
+}
+
 // Rows then work in slabs or smaller blocks, and share them among an odd number of workers.
 static void every_row_fits_a_small_workspace(void **state) {
     vxk_device *device =
         OPEN_DEVICE(.name = device_name_of(state), .workspace_limit = 768 << 10, .threads = 3);
     int runs[MAX_ROWS] = {0}, total = 0;
-    run_cases(device, vxk_ceil_div(setting_or("TEST_CASES", 330), 6), runs);
+    run_cases(device, random_problem, vxk_ceil_div(setting_or("TEST_CASES", 330), 6), runs);
     vxk_device_destroy(device);
     for (int r = 0; r < MAX_ROWS; r++) total += runs[r];
     if (total == 0) skip_test("no row accepts these cases");
@@ -70,6 +78,7 @@ static void every_row_fits_a_small_workspace(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {ON_FAST_DEVICES(every_row_matches_the_reference),
+                                       ON_FAST_DEVICES(every_row_computes_phases),
                                        ON_FAST_DEVICES(every_row_fits_a_small_workspace)};
     return RUN_TESTS(tests);
 }

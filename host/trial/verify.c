@@ -1,6 +1,6 @@
 // A caller's own result against the reference.
 #include "base/error.h"
-#include "ops/conv3d/filter.h"
+#include "ops/conv3d/reference.h"
 #include "tensor/tensor.h"
 #include "trial/operator.h"
 #include "trial/tensors.h"
@@ -21,9 +21,8 @@ static double rounding_error(const vxk_conv3d_problem *p, const vxk_conv3d_filte
         int64_t voxel = at[0] * x->strides[0], rest = tap;
         int i = 2;
         for (; i >= 0; rest /= p->axes[i--].kernel) {
-            const vxk_conv3d_axis *a = &p->axes[i];
-            int64_t in = at[i + 1] * a->stride + rest % a->kernel * a->dilation - a->pad_before;
-            if (in < 0 || in >= a->in) break;
+            int64_t in = vxk_conv3d_input_under(p, i, at[i + 1], rest % p->axes[i].kernel);
+            if (in < 0) break;
             voxel += in * x->strides[vxk_depth_axis(p->layout) + i];
         }
         for (int64_t c = 0; i < 0 && c < p->cin; c++) {
@@ -43,7 +42,7 @@ static vxk_status measure_direct_error(const vxk_operator *op, const vxk_tensor 
     VXK_TRY(vxk_conv3d_resolve(&params, input, &p));
     VXK_TRY(vxk_make_view(input, "input", &x));
     vxk_conv3d_filter filter = {0};
-    vxk_status status = vxk_conv3d_filter_load(&params, &p, true, &filter);
+    vxk_status status = vxk_conv3d_filter_load(&params, &p, VXK_FILTER_PACKED, &filter);
     for (int64_t voxel = 0; status == VXK_OK && voxel < vxk_conv3d_voxels(&p); voxel++) {
         int64_t at[4] = {voxel};
         for (int i = 2; i >= 0; at[0] /= p.axes[i--].out) at[i + 1] = at[0] % p.axes[i].out;

@@ -67,7 +67,8 @@ typedef struct vxk_conv3d_params {
     // taken off the output. With VXK_PAD_SAME, output = input * stride.
     bool transposed;
     int64_t output_padding[3]; // more outputs at the end of each axis of a transposed convolution
-    // The convolution sees f32 or f16 input as vxk_upsample3d() would repeat it. Needs stride 1. Default 1.
+    // The convolution sees f32 or f16 input as vxk_upsample3d() would repeat it, 1 (the default) to 8 times.
+    // Needs stride 1, and dilation 1 on the axes that are repeated.
     int64_t upsampling[3];
 } vxk_conv3d_params;
 

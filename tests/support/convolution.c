@@ -115,8 +115,10 @@ conv_case *make_case(conv_problem problem, uint64_t seed) {
     bool quantized = p->dtype == VXK_U8 || p->dtype == VXK_S8;
 
     vxk_tensor x = SHAPE(p->dtype, p->batch, p->cin, p->in[0], p->in[1], p->in[2]);
-    vxk_tensor w = SHAPE(p->signed_weights ? VXK_S8 : p->dtype, p->cout,
-                         p->cin / vxk_max(p->params.groups, 1), p->kernel[0], p->kernel[1], p->kernel[2]);
+    int64_t of_all = p->params.transposed ? p->cin : p->cout,
+            grouped = p->params.transposed ? p->cout : p->cin;
+    vxk_tensor w = SHAPE(p->signed_weights ? VXK_S8 : p->dtype, of_all,
+                         grouped / vxk_max(p->params.groups, 1), p->kernel[0], p->kernel[1], p->kernel[2]);
     c->x = new_permuted(c, x, volume_axes(c), &c->volume);
     c->w = new_permuted(c, w, c->params.weights_layout == VXK_OIDHW ? in_place : dhwio, &c->filter);
     c->params.weights = &c->w.view;

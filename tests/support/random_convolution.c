@@ -144,3 +144,33 @@ conv_problem random_problem(uint64_t seed, int64_t max_work) {
     p.in_buffers = random_chance(random, 30);
     return p;
 }
+
+static void draw_transposed_axis(conv_problem *p, int i, test_random *random) {
+    static const int64_t strides[] = {1, 2, 2, 2, 2, 3, 4};
+    vxk_conv3d_params *params = &p->params;
+    int64_t stride = params->stride[i] = RANDOM_PICK(random, strides);
+    if (random_chance(random, 30)) p->kernel[i] = stride;
+    if (random_chance(random, 50)) params->output_padding[i] = random_int(random, 0, stride + 1);
+    p->in[i] = vxk_ceil_div(p->in[i], stride);
+    int64_t reach = (p->in[i] - 1) * stride + (p->kernel[i] - 1) * params->dilation[i] + 1;
+    params->pad_before[i] = vxk_min(params->pad_before[i], reach - 1);
+    params->pad_after[i] = vxk_min(params->pad_after[i], reach - 1 - params->pad_before[i]);
+}
+
+static void draw_upsampled_axis(conv_problem *p, int i, test_random *random) {
+    p->params.stride[i] = 1;
+    p->params.upsampling[i] = random_int(random, i == 2 ? 2 : 1, 3);
+    if (p->params.upsampling[i] > 1) p->params.dilation[i] = 1;
+    p->in[i] = vxk_ceil_div(p->in[i], p->params.upsampling[i]);
+}
+
+conv_problem random_phased_problem(uint64_t seed, int64_t max_work) {
+    conv_problem p = random_problem(seed, max_work);
+    test_random *random = &(test_random){seed << 16};
+    if (vxk_dtype_size(p.dtype) == 1) p.dtype = VXK_F32;
+    p.signed_weights = p.params.ceil_mode = false;
+    p.params.transposed = random_chance(random, 70);
+    for (int i = 0; i < 3; i++)
+        (p.params.transposed ? draw_transposed_axis : draw_upsampled_axis)(&p, i, random);
+    return p;
+}

@@ -7,4 +7,7 @@
 // among the kinds of filter that rows specialise in, and every fifth is as large as `max_work` allows.
 conv_problem random_problem(uint64_t seed, int64_t max_work);
 
+// Likewise, but transposed or upsampling.
+conv_problem random_phased_problem(uint64_t seed, int64_t max_work);
+
 #endif

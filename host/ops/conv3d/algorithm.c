@@ -14,9 +14,10 @@ static vxk_status create_mapped(vxk_conv3d_op *op, int64_t size, vxk_buffer **bu
     if ((uint64_t)size > op->device->info.max_allocation)
         return VXK_FAIL(VXK_ERROR_UNSUPPORTED,
                         "%" PRId64 " bytes of packed weights exceed the largest buffer", size);
+    op->info.weights += (size_t)size;
+    if (op->estimates) return VXK_OK;
     VXK_TRY(vxk_buffer_create(op->device, (size_t)size, buffer));
     op->buffers[op->buffer_count++] = *buffer;
-    op->info.weights += (size_t)size;
     (*buffer)->blank = true;
     return vxk_buffer_map(*buffer, data);
 }
@@ -24,6 +25,7 @@ static vxk_status create_mapped(vxk_conv3d_op *op, int64_t size, vxk_buffer **bu
 vxk_status vxk_conv3d_pack(vxk_conv3d_op *op, int64_t size, vxk_conv3d_packer pack, vxk_buffer **buffer) {
     void *packed = NULL;
     VXK_TRY(create_mapped(op, size, buffer, &packed));
+    if (!packed) return VXK_OK;
     pack(op, packed);
     return vxk_buffer_unmap(*buffer);
 }
@@ -90,6 +92,7 @@ vxk_status vxk_conv3d_pack_epilogue(vxk_conv3d_op *op, int input_offset, epilogu
     int64_t size = (int64_t)sizeof(term) * TERM_COUNT * args->term_pitch;
     void *packed = NULL;
     VXK_TRY(create_mapped(op, size, terms, &packed));
+    if (!packed) return VXK_OK;
     memset(packed, 0, (size_t)size);
     if (op->problem.quantized)
         pack_quantized_terms(op, input_offset, args, packed);

@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "lib/conv3d_args.h"
 #include "ops/conv3d/filter.h"
+#include "ops/conv3d/fusion.h"
 
 enum { VXK_MAX_SETTINGS = 8, VXK_MAX_OP_BUFFERS = 6 };
 
@@ -22,12 +23,22 @@ struct vxk_conv3d_op {
     vxk_device *device;
     vxk_conv3d_problem problem;
     vxk_conv3d_filter filter; // kept after prepare() only on the reference device
+    vxk_conv3d_fusion fusion;
+    bool estimates; // buffers are only counted
     vxk_conv3d_choice choice;
     vxk_conv3d_info info;
+    int64_t moment_parts;
     void *state; // the algorithm's, of state_size zeroed bytes
     vxk_buffer *buffers[VXK_MAX_OP_BUFFERS];
     int buffer_count;
+    struct vxk_conv3d_piece *pieces; // the phases of a split problem, each an operator of its own
 };
+
+// The views of one run. Those that the fusion does not ask for have no buffer.
+typedef struct vxk_conv3d_operands {
+    vxk_tensor x, y;
+    vxk_conv3d_extras extras;
+} vxk_conv3d_operands;
 
 typedef struct vxk_conv3d_offers vxk_conv3d_offers;
 
@@ -35,23 +46,28 @@ typedef struct vxk_conv3d_offers vxk_conv3d_offers;
 void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice);
 
 // All three run with the device locked, and never for an empty output. An empty input comes as a view of
-// some other buffer.
+// some other buffer. Only an algorithm that `takes_phases` sees a transposed or upsampling problem.
 typedef struct vxk_conv3d_algorithm {
     const char *name;
     const char *setting_names[VXK_MAX_SETTINGS];
     size_t state_size;
+    bool takes_phases;
     // Offers choices and returns NULL, or returns why it declines. `op` has its device, problem and filter.
     const char *(*propose)(const vxk_conv3d_op *op, vxk_conv3d_offers *offers);
     // Builds kernels, packs weights and sets op->info.workspace. After VXK_ERROR_BUILD or
     // VXK_ERROR_UNSUPPORTED the next best choice is tried.
     vxk_status (*prepare)(vxk_conv3d_op *op);
-    vxk_status (*run)(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y);
+    vxk_status (*run)(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands);
 } vxk_conv3d_algorithm;
+
+static inline bool vxk_conv3d_is_split(const vxk_conv3d_op *op, const vxk_conv3d_algorithm *algorithm) {
+    return vxk_conv3d_is_phased(&op->problem) && !algorithm->takes_phases;
+}
 
 // Writes the `size` bytes of `packed`, which start undefined.
 typedef void (*vxk_conv3d_packer)(const vxk_conv3d_op *op, void *packed);
 
-// A buffer that `pack` fills and the operator owns.
+// A buffer that `pack` fills and the operator owns; none if it only estimates.
 vxk_status vxk_conv3d_pack(vxk_conv3d_op *op, int64_t size, vxk_conv3d_packer pack, vxk_buffer **buffer);
 
 // Packs the terms buffer of lib/conv3d_args.h. For an 8-bit kernel that sums (x - zero + input_offset) times

@@ -1,10 +1,12 @@
 // The public conv3d functions: resolve, choose, prepare, run.
 #include "base/memory.h"
 #include "device/call.h"
+#include "ops/conv3d/prepare.h"
 #include "ops/conv3d/reference.h"
-#include "ops/conv3d/select.h"
 #include "tensor/tensor.h"
 #include <stdlib.h>
+
+static const vxk_conv3d_extras no_extras;
 
 static vxk_status blame(vxk_status status) { return vxk_blame("conv3d", status); }
 
@@ -16,16 +18,9 @@ vxk_status vxk_conv3d_output(const vxk_conv3d_params *params, const vxk_tensor *
     return VXK_OK;
 }
 
-static void release_preparation(vxk_conv3d_op *op) {
-    while (op->buffer_count > 0) vxk_buffer_destroy(op->buffers[--op->buffer_count]);
-    free(op->state);
-    op->state = NULL;
-    op->info.weights = op->info.workspace = 0;
-}
-
 void vxk_conv3d_destroy(vxk_conv3d_op *op) {
     if (!op) return;
-    release_preparation(op);
+    vxk_conv3d_release(op);
     vxk_conv3d_filter_free(&op->filter);
     vxk_device_destroy(op->device);
     free(op);
@@ -33,42 +28,17 @@ void vxk_conv3d_destroy(vxk_conv3d_op *op) {
 
 // An operator as far as its problem and its filter. The caller destroys it, after a failure too.
 static vxk_status begin(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
-                        vxk_conv3d_op **begun) {
+                        bool estimates, vxk_conv3d_op **begun) {
     VXK_TRY(vxk_device_check(device));
     vxk_conv3d_op *op = *begun = vxk_calloc(1, sizeof *op);
     if (!op) return VXK_ERROR_MEMORY;
     vxk_device_retain(device);
     op->device = device;
+    op->estimates = estimates;
     VXK_TRY(vxk_conv3d_resolve(params, x, &op->problem));
     vxk_conv3d_format(&op->problem, op->info.problem, sizeof op->info.problem);
-    return vxk_conv3d_filter_load(params, &op->problem, device->info.kind == VXK_DEVICE_REFERENCE,
-                                  &op->filter);
-}
-
-static vxk_status prepare(vxk_conv3d_op *op, const vxk_conv3d_choice *choice) {
-    op->choice = *choice;
-    vxk_conv3d_format_choice(choice, op->info.algorithm, sizeof op->info.algorithm);
-    op->state = vxk_calloc((int64_t)choice->algorithm->state_size, 1);
-    if (!op->state) return VXK_ERROR_MEMORY;
-    VXK_TRY(choice->algorithm->prepare(op));
-    return vxk_device_reserve(op->device, op->info.workspace);
-}
-
-// An algorithm that fails to prepare gives way to the next one; its other settings would likely fail too.
-static vxk_status prepare_best(vxk_conv3d_op *op, vxk_conv3d_ranking ranking) {
-    for (;;) {
-        vxk_status status = prepare(op, &ranking.choices[0]);
-        if (status != VXK_ERROR_BUILD && status != VXK_ERROR_UNSUPPORTED) return status;
-        release_preparation(op);
-        size_t kept = 0;
-        for (size_t i = 1; i < ranking.count; i++)
-            if (status == VXK_ERROR_UNSUPPORTED || ranking.choices[i].algorithm != op->choice.algorithm)
-                ranking.choices[kept++] = ranking.choices[i];
-        ranking.count = kept;
-        if (kept == 0) return status;
-        vxk_log(&op->device->logger, VXK_LOG_WARNING, "%s gives way to %s: %s", op->info.algorithm,
-                ranking.choices[0].algorithm->name, vxk_last_error());
-    }
+    vxk_filter_use use = device->info.kind == VXK_DEVICE_REFERENCE ? VXK_FILTER_KEPT : VXK_FILTER_PACKED;
+    return vxk_conv3d_filter_load(params, &op->problem, estimates ? VXK_FILTER_MEASURED : use, &op->filter);
 }
 
 static vxk_status choose_and_prepare(vxk_conv3d_op *op, const char *forced, bool runs_once) {
@@ -77,7 +47,7 @@ static vxk_status choose_and_prepare(vxk_conv3d_op *op, const char *forced, bool
     vxk_conv3d_ranking ranking = {0};
     vxk_status status = vxk_conv3d_rank(op, forced, runs_once, &ranking);
     if (status == VXK_OK && !forced) vxk_conv3d_prefer_tuned(op, ranking);
-    if (status == VXK_OK) status = prepare_best(op, ranking);
+    if (status == VXK_OK) status = vxk_conv3d_prepare(op, ranking);
     vxk_device_leave(op->device);
     free(ranking.choices);
     VXK_TRY(status);
@@ -89,11 +59,33 @@ static vxk_status choose_and_prepare(vxk_conv3d_op *op, const char *forced, bool
     return VXK_OK;
 }
 
-vxk_status vxk_conv3d_create(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
-                             vxk_conv3d_op **op) {
+static vxk_conv3d_fusion possible_fusion(const vxk_device *device, const vxk_conv3d_problem *problem) {
+    (void)device, (void)problem;
+    return (vxk_conv3d_fusion){0};
+}
+
+vxk_conv3d_fusion vxk_conv3d_possible_fusion(const vxk_device *device, const vxk_conv3d_params *params,
+                                             vxk_dtype dtype) {
+    vxk_conv3d_problem problem = {.dtype = dtype, .transposed = params->transposed};
+    return possible_fusion(device, &problem);
+}
+
+static vxk_status take_fusion(vxk_conv3d_op *op, const vxk_conv3d_fusion *fusion) {
+    vxk_conv3d_fusion possible = possible_fusion(op->device, &op->problem);
+    op->fusion = *fusion;
+    if (fusion->normalizes <= possible.normalizes && fusion->adds <= possible.adds &&
+        fusion->measures <= possible.measures)
+        return VXK_OK;
+    return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s cannot have this fusion on %s", op->info.problem,
+                    op->device->info.name);
+}
+
+vxk_status vxk_conv3d_create_fused(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
+                                   const vxk_conv3d_fusion *fusion, bool estimates, vxk_conv3d_op **op) {
     VXK_REQUIRE(op, "conv3d: the place for the operator is NULL");
     *op = NULL;
-    vxk_status status = begin(device, params, x, op);
+    vxk_status status = begin(device, params, x, estimates, op);
+    if (status == VXK_OK) status = take_fusion(*op, fusion);
     if (status == VXK_OK) status = choose_and_prepare(*op, params->algorithm, false);
     if (status == VXK_OK) return VXK_OK;
     vxk_conv3d_destroy(*op);
@@ -101,34 +93,71 @@ vxk_status vxk_conv3d_create(vxk_device *device, const vxk_conv3d_params *params
     return blame(status);
 }
 
-static vxk_status run_algorithm(vxk_device *device, const void *context, const vxk_tensor *x,
-                                const vxk_tensor *y) {
-    const vxk_conv3d_op *op = context;
-    if (x->buffer) return op->choice.algorithm->run(op, x, y);
-    // An empty input whose padding has outputs: kernels read none of it, but need some buffer.
-    vxk_tensor empty = {.dtype = x->dtype, .buffer = &device->tickets};
-    return op->choice.algorithm->run(op, &empty, y);
+vxk_status vxk_conv3d_create(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
+                             vxk_conv3d_op **op) {
+    return vxk_conv3d_create_fused(device, params, x, &(vxk_conv3d_fusion){0}, false, op);
 }
 
-static vxk_status check_tensors(const vxk_conv3d_problem *problem, const vxk_tensor *x, const vxk_tensor *y) {
-    vxk_tensor input = vxk_conv3d_input_of(problem), output = vxk_conv3d_output_of(problem);
+int64_t vxk_conv3d_moment_parts(const vxk_conv3d_op *op) { return op->moment_parts; }
+
+// Inputs come as x, the terms and the residual, and outputs as y and the moments, less those that the fusion
+// does not ask for.
+static vxk_status launch(vxk_device *device, const void *context, const vxk_tensor *inputs,
+                         const vxk_tensor *outputs) {
+    const vxk_conv3d_op *op = context;
+    vxk_conv3d_operands operands = {.x = *inputs++, .y = *outputs++};
+    if (op->fusion.normalizes) operands.extras.terms = *inputs++;
+    if (op->fusion.adds) operands.extras.residual = *inputs;
+    if (op->fusion.measures) operands.extras.moments = *outputs;
+    // An empty input whose padding has outputs: kernels read none of it, but need some buffer.
+    if (!operands.x.buffer) operands.x = (vxk_tensor){.dtype = operands.x.dtype, .buffer = &device->tickets};
+    return vxk_conv3d_launch(op, operands);
+}
+
+static vxk_status call(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_conv3d_extras *extras,
+                       const vxk_tensor *y) {
+    vxk_tensor inputs[3] = {*x}, outputs[2] = {*y};
+    size_t input_count = 1, output_count = 1;
+    if (op->fusion.normalizes) inputs[input_count++] = extras->terms;
+    size_t first_shared = input_count;
+    if (op->fusion.adds) inputs[input_count++] = extras->residual;
+    if (op->fusion.measures) outputs[output_count++] = extras->moments;
+    return vxk_call_in_place(op->device, launch, op, inputs, input_count, first_shared, outputs,
+                             output_count);
+}
+
+static vxk_status check_tensors(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_conv3d_extras *extras,
+                                const vxk_tensor *y) {
+    const vxk_conv3d_problem *p = &op->problem;
+    vxk_tensor input = vxk_conv3d_input_of(p), output = vxk_conv3d_output_of(p);
+    vxk_tensor terms = {.rank = 3, .shape = {p->batch, 3, p->groups * p->cin}};
+    vxk_tensor moments = {.rank = 4, .shape = {p->batch, op->moment_parts, 3, p->groups * p->cout}};
     VXK_TRY(vxk_check_matches(x, &input, "input"));
+    if (op->fusion.normalizes) VXK_TRY(vxk_check_matches(&extras->terms, &terms, "terms"));
+    if (op->fusion.adds) VXK_TRY(vxk_check_matches(&extras->residual, &output, "residual"));
+    if (op->fusion.measures) VXK_TRY(vxk_check_matches(&extras->moments, &moments, "moments"));
     return vxk_check_matches(y, &output, "output");
 }
 
-vxk_status vxk_conv3d_run(vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
+vxk_status vxk_conv3d_run_fused(vxk_conv3d_op *op, const vxk_tensor *x, const vxk_conv3d_extras *extras,
+                                const vxk_tensor *y) {
     VXK_REQUIRE(op, "conv3d: the operator is NULL");
-    VXK_TRY(blame(check_tensors(&op->problem, x, y)));
-    return blame(vxk_call(op->device, run_algorithm, op, x, 1, y, 1));
+    VXK_REQUIRE(!op->estimates, "conv3d: the operator is only an estimate");
+    VXK_TRY(blame(check_tensors(op, x, extras, y)));
+    return blame(call(op, x, extras, y));
+}
+
+vxk_status vxk_conv3d_run(vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
+    return vxk_conv3d_run_fused(op, x, &no_extras, y);
 }
 
 vxk_status vxk_conv3d(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
                       const vxk_tensor *y) {
     vxk_conv3d_op *op = NULL;
-    vxk_status status = begin(device, params, x, &op);
-    if (status == VXK_OK) status = check_tensors(&op->problem, x, y);
+    vxk_status status = begin(device, params, x, false, &op);
+    if (status == VXK_OK) status = check_tensors(op, x, &no_extras, y);
     if (status == VXK_OK) status = choose_and_prepare(op, params->algorithm, true);
-    if (status == VXK_OK) status = vxk_call(device, run_algorithm, op, x, 1, y, 1);
+    if (status == VXK_OK) status = call(op, x, &no_extras, y);
     vxk_conv3d_destroy(op);
     return blame(status);
 }
@@ -140,7 +169,7 @@ vxk_status vxk_conv3d_candidates(vxk_device *device, const vxk_conv3d_params *pa
     VXK_REQUIRE(count && (candidates || capacity == 0), "conv3d: the place for the candidates is NULL");
     vxk_conv3d_op *op = NULL;
     vxk_conv3d_ranking ranking = {0};
-    vxk_status status = begin(device, params, x, &op);
+    vxk_status status = begin(device, params, x, true, &op);
     if (status == VXK_OK && vxk_conv3d_voxels(&op->problem) > 0 &&
         (status = vxk_device_enter(device)) == VXK_OK) {
         status = vxk_conv3d_rank(op, params->algorithm, false, &ranking);

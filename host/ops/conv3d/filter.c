@@ -17,14 +17,21 @@ static vxk_status make_host_view(const vxk_tensor *tensor, const char *role, vxk
     return VXK_OK;
 }
 
-static vxk_tensor as_dhwio(const vxk_tensor *oidhw) {
-    static const int source_axis[] = {2, 3, 4, 1, 0};
-    vxk_tensor view = *oidhw;
-    for (int i = 0; i < 5; i++) {
-        view.shape[i] = oidhw->shape[source_axis[i]];
-        view.strides[i] = oidhw->strides[source_axis[i]];
-    }
-    return view;
+// The axes of the caller's weights, in the filter's order.
+enum { DEPTH, HEIGHT, WIDTH, INPUT, GROUP, OUTPUT, AXES };
+
+static vxk_tensor in_filter_order(const vxk_tensor *w, vxk_weights_layout layout,
+                                  const vxk_conv3d_problem *p) {
+    bool oidhw = layout == VXK_OIDHW;
+    const int64_t *taps = w->strides + (oidhw ? 2 : 0);
+    int64_t of_all = w->strides[oidhw ? 0 : 4], of_group = w->strides[oidhw ? 1 : 3];
+    return (vxk_tensor){
+        .dtype = w->dtype,
+        .rank = AXES,
+        .shape = {p->axes[0].kernel, p->axes[1].kernel, p->axes[2].kernel, p->cin, p->groups, p->cout},
+        .strides = {taps[0], taps[1], taps[2], p->transposed ? of_all : of_group,
+                    of_all * (p->transposed ? p->cin : p->cout), p->transposed ? of_group : of_all},
+        .data = w->data};
 }
 
 static bool is_dense(const vxk_tensor *view) {
@@ -34,23 +41,33 @@ static bool is_dense(const vxk_tensor *view) {
     return true;
 }
 
-static void convert_weights(const vxk_tensor *w, const vxk_conv3d_problem *p, float *weights) {
-    // OIDHW weights are being transposed, so go in blocks that stay in cache.
-    enum { BLOCK = 64 };
-    const int64_t *size = w->shape, *stride = w->strides;
-    for (int64_t first = 0; first < size[4]; first += BLOCK) {
-        int64_t end = vxk_min(first + BLOCK, size[4]);
-        for (int64_t i = 0; i < p->cin; i++) {
-            for (int64_t tap = 0; tap < p->taps; tap++) {
-                int64_t at = tap / (size[1] * size[2]) * stride[0] + tap / size[2] % size[1] * stride[1] +
-                             tap % size[2] * stride[2] + i * stride[3];
-                float *row = weights + (tap * p->cin + i) * size[4];
-                for (int64_t o = first; o < end; o++)
-                    row[o] = (float)vxk_read_element(w->data, w->dtype, at + o * stride[4]) -
-                             (float)p->quantization.w_zero;
+// All taps of `count` output channels and one input channel, from the element `first` on.
+static void convert_taps(const vxk_tensor *w, const vxk_conv3d_problem *p, int64_t first, int64_t count,
+                         float *to) {
+    int64_t stride = w->strides[OUTPUT], tap_pitch = p->cin * p->groups * p->cout;
+    for (int64_t d = 0; d < w->shape[DEPTH]; d++) {
+        for (int64_t h = 0; h < w->shape[HEIGHT]; h++) {
+            int64_t at = first + d * w->strides[DEPTH] + h * w->strides[HEIGHT];
+            for (int64_t i = 0; i < w->shape[WIDTH]; i++, at += w->strides[WIDTH], to += tap_pitch) {
+                if (w->dtype == VXK_F32)
+                    for (int64_t o = 0; o < count; o++) to[o] = ((const float *)w->data)[at + o * stride];
+                else
+                    for (int64_t o = 0; o < count; o++)
+                        to[o] = (float)vxk_read_element(w->data, w->dtype, at + o * stride) -
+                                (float)p->quantization.w_zero;
             }
         }
     }
+}
+
+static void convert_weights(const vxk_tensor *w, const vxk_conv3d_problem *p, float *weights) {
+    // OIDHW weights are being transposed, so read only as many streams as the first cache can hold.
+    enum { BLOCK = 16 };
+    for (int64_t i = 0; i < p->cin; i++)
+        for (int64_t g = 0; g < p->groups; g++)
+            for (int64_t o = 0; o < p->cout; o += BLOCK)
+                convert_taps(w, p, i * w->strides[INPUT] + g * w->strides[GROUP] + o * w->strides[OUTPUT],
+                             vxk_min(BLOCK, p->cout - o), weights + (i * p->groups + g) * p->cout + o);
 }
 
 // By their bits, which order magnitudes with the NaNs last, and which compilers vectorise.
@@ -67,20 +84,28 @@ static float largest_magnitude(const float *values, int64_t count) {
     return magnitude;
 }
 
-static vxk_status load_weights(const vxk_conv3d_params *params, const vxk_conv3d_problem *p, bool copy,
-                               vxk_conv3d_filter *filter) {
-    vxk_tensor w;
-    VXK_TRY(make_host_view(params->weights, "weights", &w));
-    if (params->weights_layout == VXK_OIDHW) w = as_dhwio(&w);
+void vxk_conv3d_filter_measure(const float *weights, int64_t count, vxk_conv3d_filter *filter) {
+    filter->largest = largest_magnitude(weights, count);
+    filter->finite = isfinite(filter->largest);
+}
+
+static vxk_status load_weights(const vxk_conv3d_params *params, const vxk_conv3d_problem *p,
+                               vxk_filter_use use, vxk_conv3d_filter *filter) {
+    vxk_tensor given;
+    VXK_TRY(make_host_view(params->weights, "weights", &given));
+    vxk_tensor w = in_filter_order(&given, params->weights_layout, p);
     int64_t count = vxk_element_count(&w);
+    if (use == VXK_FILTER_MEASURED && w.dtype == VXK_F32 && is_dense(&given)) {
+        vxk_conv3d_filter_measure(w.data, count, filter);
+        return VXK_OK;
+    }
     filter->weights = w.data;
-    if (copy || w.dtype != VXK_F32 || !is_dense(&w)) {
+    if (use == VXK_FILTER_KEPT || w.dtype != VXK_F32 || !is_dense(&w)) {
         filter->weights = filter->owned_weights = vxk_allocate_aligned((size_t)count, sizeof(float));
         if (!filter->weights) return VXK_ERROR_MEMORY;
         convert_weights(&w, p, filter->owned_weights);
     }
-    filter->largest = largest_magnitude(filter->weights, count);
-    filter->finite = isfinite(filter->largest);
+    vxk_conv3d_filter_measure(filter->weights, count, filter);
     return VXK_OK;
 }
 
@@ -115,10 +140,10 @@ static vxk_status check_sums_fit(const vxk_conv3d_problem *p, const vxk_conv3d_f
 }
 
 vxk_status vxk_conv3d_filter_load(const vxk_conv3d_params *params, const vxk_conv3d_problem *problem,
-                                  bool copy, vxk_conv3d_filter *filter) {
+                                  vxk_filter_use use, vxk_conv3d_filter *filter) {
     int64_t channels = problem->groups * problem->cout;
     *filter = (vxk_conv3d_filter){0};
-    VXK_TRY(load_weights(params, problem, copy, filter));
+    VXK_TRY(load_weights(params, problem, use, filter));
     VXK_TRY(load_bias(params->bias, channels, filter));
     if (!problem->quantized) return VXK_OK;
 

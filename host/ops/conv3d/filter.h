@@ -14,11 +14,20 @@ typedef struct vxk_conv3d_filter {
     bool finite;          // if not, a padded tap gives NaN and may not be skipped
 } vxk_conv3d_filter;
 
-// Refuses 8-bit weights whose sum could overflow. Without `copy`, the filter may point into `params`.
+typedef enum vxk_filter_use {
+    VXK_FILTER_PACKED,   // the filter may point into `params`
+    VXK_FILTER_KEPT,     // it does not
+    VXK_FILTER_MEASURED, // a filter of floats may lack its weights
+} vxk_filter_use;
+
+// Refuses 8-bit weights whose sum could overflow.
 // After a failure too, vxk_conv3d_filter_free() releases it.
 vxk_status vxk_conv3d_filter_load(const vxk_conv3d_params *params, const vxk_conv3d_problem *problem,
-                                  bool copy, vxk_conv3d_filter *filter);
+                                  vxk_filter_use use, vxk_conv3d_filter *filter);
 void vxk_conv3d_filter_free(vxk_conv3d_filter *filter);
+
+// Sets `largest` and `finite`.
+void vxk_conv3d_filter_measure(const float *weights, int64_t count, vxk_conv3d_filter *filter);
 
 static inline int64_t vxk_conv3d_weight_count(const vxk_conv3d_problem *p) {
     return p->taps * p->cin * p->groups * p->cout;

@@ -9,6 +9,7 @@ enum { VXK_CONV3D_MAX_EXTENT = 1 << 30 };
 
 typedef struct vxk_conv3d_axis {
     int64_t in, out, kernel, stride, dilation, pad_before, pad_after;
+    int64_t output_padding, upsampling; // the second is 0 where the input is not repeated
 } vxk_conv3d_axis;
 
 typedef struct vxk_conv3d_problem {
@@ -18,6 +19,7 @@ typedef struct vxk_conv3d_problem {
     int64_t cin, cout; // of one group; at least 1
     vxk_conv3d_axis axes[3];
     int64_t taps;
+    bool transposed; // `in` and `cin` are still those of the operator's input
     bool quantized;
     vxk_quantization quantization; // without w_scales, which the filter has folded in
     vxk_activation activation;
@@ -25,6 +27,11 @@ typedef struct vxk_conv3d_problem {
 
 vxk_status vxk_conv3d_resolve(const vxk_conv3d_params *params, const vxk_tensor *x,
                               vxk_conv3d_problem *problem);
+
+// Whether it is computed by the phases of phases.h.
+static inline bool vxk_conv3d_is_phased(const vxk_conv3d_problem *p) {
+    return p->transposed || p->axes[0].upsampling || p->axes[1].upsampling || p->axes[2].upsampling;
+}
 
 // The dense input and output.
 vxk_tensor vxk_conv3d_input_of(const vxk_conv3d_problem *problem);

@@ -68,6 +68,17 @@ static void add_tap(const vxk_conv3d_op *op, int64_t tap, const void *voxel, int
     }
 }
 
+int64_t vxk_conv3d_input_under(const vxk_conv3d_problem *p, int axis, int64_t out, int64_t tap) {
+    const vxk_conv3d_axis *a = &p->axes[axis];
+    if (p->transposed) {
+        int64_t spread = out + a->pad_before - tap * a->dilation;
+        return spread >= 0 && spread % a->stride == 0 && spread / a->stride < a->in ? spread / a->stride : -1;
+    }
+    int64_t repeated = out * a->stride + tap * a->dilation - a->pad_before,
+            repeats = vxk_max(a->upsampling, 1);
+    return repeated >= 0 && repeated < a->in * repeats ? repeated / repeats : -1;
+}
+
 static void sum_window(const vxk_conv3d_op *op, const vxk_tensor *x, int64_t n, const int64_t out[3],
                        double *sums) {
     const vxk_conv3d_problem *p = &op->problem;
@@ -78,16 +89,17 @@ static void sum_window(const vxk_conv3d_op *op, const vxk_tensor *x, int64_t n, 
         int64_t at = n * view.batch, rest = tap;
         bool inside = true;
         for (int i = 2; i >= 0; rest /= p->axes[i--].kernel) {
-            const vxk_conv3d_axis *a = &p->axes[i];
-            int64_t in = out[i] * a->stride + rest % a->kernel * a->dilation - a->pad_before;
-            inside = inside && in >= 0 && in < a->in;
+            int64_t in = vxk_conv3d_input_under(p, i, out[i], rest % p->axes[i].kernel);
+            inside = inside && in >= 0;
             if (inside) at += in * view.axis[i];
         }
-        add_tap(op, tap, inside ? vxk_view_memory(x) + at * size : NULL, view.channel, sums);
+        if (inside || !p->transposed)
+            add_tap(op, tap, inside ? vxk_view_memory(x) + at * size : NULL, view.channel, sums);
     }
 }
 
-static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
+static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    const vxk_tensor *x = &operands->x, *y = &operands->y;
     const vxk_conv3d_problem *p = &op->problem;
     volume_view view = vxk_conv3d_view(op, y);
     double *sums = op->device->workspace.handle;
@@ -116,4 +128,4 @@ static vxk_status prepare(vxk_conv3d_op *op) {
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_reference = {
-    .name = "reference", .propose = propose, .prepare = prepare, .run = run};
+    .name = "reference", .takes_phases = true, .propose = propose, .prepare = prepare, .run = run};

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { MAX_UPSAMPLING = 8 };
+
 static const char *const axis_names[] = {"depth", "height", "width"};
 
 static vxk_status resolve_types(const vxk_conv3d_params *params, const vxk_tensor *x, vxk_conv3d_problem *p) {
@@ -27,12 +29,17 @@ static vxk_status resolve_channels(const vxk_conv3d_params *params, const vxk_te
                                    vxk_conv3d_problem *p) {
     const int64_t *w = params->weights->shape;
     bool oidhw = params->weights_layout == VXK_OIDHW;
-    int64_t inputs = x->shape[vxk_channel_axis(p->layout)], outputs = w[oidhw ? 0 : 4];
+    int64_t inputs = x->shape[vxk_channel_axis(p->layout)];
+    int64_t of_all = w[oidhw ? 0 : 4], of_group = w[oidhw ? 1 : 3];
     p->groups = params->groups ? params->groups : 1;
-    p->cin = w[oidhw ? 1 : 3];
     VXK_REQUIRE(p->groups >= 1, "groups is %" PRId64 ", and must be at least 1", p->groups);
     VXK_REQUIRE(vxk_element_count(params->weights) > 0, "weights are empty: %s",
                 vxk_format_shape(params->weights).text);
+    VXK_REQUIRE(!p->transposed || of_all % p->groups == 0,
+                "%" PRId64 " groups do not divide the weights' %" PRId64 " input channels", p->groups,
+                of_all);
+    int64_t outputs = p->transposed ? of_group * p->groups : of_all;
+    p->cin = p->transposed ? of_all / p->groups : of_group;
     VXK_REQUIRE(inputs % p->groups == 0 && outputs % p->groups == 0,
                 "%" PRId64 " groups do not divide %" PRId64 " input and %" PRId64 " output channels",
                 p->groups, inputs, outputs);
@@ -59,30 +66,23 @@ static vxk_status check_range(int64_t value, int64_t least, const char *what, co
     return VXK_OK;
 }
 
-static vxk_status resolve_axis(const vxk_conv3d_params *params, int i, vxk_conv3d_axis *a) {
-    const char *name = axis_names[i];
-    a->kernel = params->weights->shape[(params->weights_layout == VXK_OIDHW ? 2 : 0) + i];
-    a->stride = params->stride[i] ? params->stride[i] : 1;
-    a->dilation = params->dilation[i] ? params->dilation[i] : 1;
-    a->pad_before = params->pad_before[i];
-    a->pad_after = params->pad_after[i];
-    VXK_TRY(check_range(a->in, 0, "the input's extent", name));
-    VXK_TRY(check_range(a->stride, 1, "stride", name));
-    VXK_TRY(check_range(a->dilation, 1, "dilation", name));
-    VXK_TRY(check_range(a->pad_before, 0, "padding", name));
-    VXK_TRY(check_range(a->pad_after, 0, "padding", name));
+static int64_t window_of(const vxk_conv3d_axis *a) { return (a->kernel - 1) * a->dilation + 1; }
 
-    int64_t window = (a->kernel - 1) * a->dilation + 1;
+static void share_padding(int64_t total, vxk_conv3d_axis *a) {
+    a->pad_before = vxk_max(total, 0) / 2;
+    a->pad_after = vxk_max(total, 0) - a->pad_before;
+}
+
+static vxk_status resolve_output(const vxk_conv3d_params *params, const char *name, vxk_conv3d_axis *a) {
+    VXK_REQUIRE(!a->output_padding,
+                "output padding in %s is %" PRId64 ", but the convolution is not transposed", name,
+                a->output_padding);
+    int64_t window = window_of(a), in = a->in * vxk_max(a->upsampling, 1);
     if (params->padding == VXK_PAD_SAME) {
-        VXK_REQUIRE(!a->pad_before && !a->pad_after,
-                    "padding is \"same\", but %s has explicit padding %" PRId64 " and %" PRId64 " too", name,
-                    a->pad_before, a->pad_after);
-        a->out = vxk_ceil_div(a->in, a->stride);
-        int64_t total = vxk_max(0, (a->out - 1) * a->stride + window - a->in);
-        a->pad_before = total / 2;
-        a->pad_after = total - a->pad_before;
+        a->out = vxk_ceil_div(in, a->stride);
+        share_padding((a->out - 1) * a->stride + window - in, a);
     } else {
-        int64_t padded = a->in + a->pad_before + a->pad_after;
+        int64_t padded = in + a->pad_before + a->pad_after;
         VXK_REQUIRE(window <= padded,
                     "the kernel spans %" PRId64 " voxels in %s, but the padded input has only %" PRId64,
                     window, name, padded);
@@ -90,7 +90,59 @@ static vxk_status resolve_axis(const vxk_conv3d_params *params, int i, vxk_conv3
         // From here on the last window of ceil mode lies in padding like any other.
         a->pad_after += vxk_max(0, (a->out - 1) * a->stride + window - padded);
     }
-    return check_range(a->in + a->pad_before + a->pad_after, 0, "the padded extent", name);
+    return check_range(in + a->pad_before + a->pad_after, 0, "the padded extent", name);
+}
+
+static vxk_status resolve_transposed_output(const vxk_conv3d_params *params, const char *name,
+                                            vxk_conv3d_axis *a) {
+    VXK_REQUIRE(!params->ceil_mode, "a transposed convolution has no ceil mode");
+    VXK_TRY(check_range(a->output_padding, 0, "output padding", name));
+    int64_t reach = (a->in - 1) * a->stride + window_of(a) + a->output_padding;
+    if (params->padding == VXK_PAD_SAME) {
+        a->out = a->in * a->stride;
+        share_padding(reach - a->out, a);
+        a->output_padding += vxk_max(a->out - reach, 0);
+    } else {
+        a->out = reach - a->pad_before - a->pad_after;
+        VXK_REQUIRE(a->out > 0,
+                    "padding of %" PRId64 " and %" PRId64 " in %s leaves none of the %" PRId64 " outputs",
+                    a->pad_before, a->pad_after, name, vxk_max(reach, 0));
+    }
+    return check_range(a->out + a->pad_before + a->pad_after + window_of(a), 0, "the padded extent", name);
+}
+
+static vxk_status resolve_upsampling(const vxk_conv3d_params *params, int i, vxk_conv3d_axis *a) {
+    int64_t factor = params->upsampling[i];
+    if (factor == 0 || factor == 1) return VXK_OK;
+    VXK_REQUIRE(factor > 1 && factor <= MAX_UPSAMPLING, "upsampling in %s is %" PRId64 ", outside 1 to %d",
+                axis_names[i], factor, MAX_UPSAMPLING);
+    VXK_REQUIRE(!params->transposed, "a transposed convolution takes no upsampling");
+    VXK_REQUIRE(a->dilation == 1, "upsampling in %s needs dilation 1, not %" PRId64, axis_names[i],
+                a->dilation);
+    VXK_REQUIRE(params->stride[0] <= 1 && params->stride[1] <= 1 && params->stride[2] <= 1,
+                "upsampling needs stride 1, not %s", vxk_format_list(params->stride, 3).text);
+    a->upsampling = factor;
+    return VXK_OK;
+}
+
+static vxk_status resolve_axis(const vxk_conv3d_params *params, int i, vxk_conv3d_axis *a) {
+    const char *name = axis_names[i];
+    a->kernel = params->weights->shape[(params->weights_layout == VXK_OIDHW ? 2 : 0) + i];
+    a->stride = params->stride[i] ? params->stride[i] : 1;
+    a->dilation = params->dilation[i] ? params->dilation[i] : 1;
+    a->pad_before = params->pad_before[i];
+    a->pad_after = params->pad_after[i];
+    a->output_padding = params->output_padding[i];
+    VXK_TRY(check_range(a->in, 0, "the input's extent", name));
+    VXK_TRY(check_range(a->stride, 1, "stride", name));
+    VXK_TRY(check_range(a->dilation, 1, "dilation", name));
+    VXK_TRY(check_range(a->pad_before, 0, "padding", name));
+    VXK_TRY(check_range(a->pad_after, 0, "padding", name));
+    VXK_REQUIRE(params->padding != VXK_PAD_SAME || (!a->pad_before && !a->pad_after),
+                "padding is \"same\", but %s has explicit padding %" PRId64 " and %" PRId64 " too", name,
+                a->pad_before, a->pad_after);
+    VXK_TRY(resolve_upsampling(params, i, a));
+    return (params->transposed ? resolve_transposed_output : resolve_output)(params, name, a);
 }
 
 static vxk_status check_bias(const vxk_tensor *bias, const vxk_conv3d_problem *p) {
@@ -169,8 +221,11 @@ vxk_status vxk_conv3d_resolve(const vxk_conv3d_params *params, const vxk_tensor 
                 (int)params->weights_layout);
     VXK_REQUIRE((unsigned)params->padding <= VXK_PAD_SAME, "unknown padding mode %d", (int)params->padding);
 
-    *p = (vxk_conv3d_problem){
-        .layout = params->layout, .batch = x->shape[0], .taps = 1, .activation = params->activation};
+    *p = (vxk_conv3d_problem){.layout = params->layout,
+                              .transposed = params->transposed,
+                              .batch = x->shape[0],
+                              .taps = 1,
+                              .activation = params->activation};
     VXK_TRY(resolve_types(params, x, p));
     VXK_TRY(resolve_channels(params, x, p));
     for (int i = 0; i < 3; i++) {
@@ -178,6 +233,8 @@ vxk_status vxk_conv3d_resolve(const vxk_conv3d_params *params, const vxk_tensor 
         VXK_TRY(resolve_axis(params, i, &p->axes[i]));
         p->taps *= p->axes[i].kernel;
     }
+    VXK_REQUIRE(!p->quantized || !vxk_conv3d_is_phased(p), "%s takes f32 or f16, not %s",
+                p->transposed ? "a transposed convolution" : "upsampling", vxk_dtype_name(p->dtype));
     if (params->bias) VXK_TRY(check_bias(params->bias, p));
     VXK_TRY(check_activation(&p->activation, p->quantized));
     if (p->quantized) VXK_TRY(resolve_quantization(params->quantization, p));
@@ -218,5 +275,11 @@ void vxk_conv3d_format(const vxk_conv3d_problem *p, char *text, size_t size) {
         append_triple(text, size, "pad", d->pad_before, h->pad_before, w->pad_before);
     if (d->pad_after != d->pad_before || h->pad_after != h->pad_before || w->pad_after != w->pad_before)
         append_triple(text, size, "pad_after", d->pad_after, h->pad_after, w->pad_after);
+    if (p->transposed) vxk_append(text, size, ",transposed=1");
+    if (d->output_padding || h->output_padding || w->output_padding)
+        append_triple(text, size, "output_pad", d->output_padding, h->output_padding, w->output_padding);
+    if (d->upsampling || h->upsampling || w->upsampling)
+        append_triple(text, size, "upsampling", vxk_max(d->upsampling, 1), vxk_max(h->upsampling, 1),
+                      vxk_max(w->upsampling, 1));
     if (p->layout == VXK_NCDHW) vxk_append(text, size, ",layout=NCDHW");
 }

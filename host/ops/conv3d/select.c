@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ops/conv3d/cpu/rows.h"
 #include "ops/conv3d/gpu/rows.h"
+#include "ops/conv3d/phases.h"
 #include "ops/conv3d/reference.h"
 #include "ops/conv3d/tuning.h"
 #include <stdlib.h>
@@ -24,6 +25,7 @@ typedef struct constraint {
 
 struct vxk_conv3d_offers {
     const vxk_conv3d_algorithm *proposer;
+    double scale; // from the cost of what the proposer was asked about to that of the whole
     constraint wanted;
     bool runs_once, out_of_memory;
     vxk_conv3d_ranking ranking;
@@ -93,10 +95,27 @@ void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice) {
     }
     // Inserted in order, so that of equal costs the earlier offer wins everywhere.
     choice.algorithm = offers->proposer;
+    choice.run_cost *= offers->scale;
+    choice.setup_cost *= offers->scale;
     size_t at = ranking->count++;
     for (; at > 0 && cost_of(offers, &ranking->choices[at - 1]) > cost_of(offers, &choice); at--)
         ranking->choices[at] = ranking->choices[at - 1];
     ranking->choices[at] = choice;
+}
+
+// The phase with the most taps stands for all of them.
+static const char *propose_for_phases(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    vxk_conv3d_op leader = *op;
+    leader.problem = vxk_conv3d_bias_phase(&op->problem).problem;
+    int64_t taps = 0;
+    for (int64_t i = 0; i < vxk_conv3d_phase_count(&op->problem); i++) {
+        vxk_conv3d_phase phase;
+        if (!vxk_conv3d_find_phase(&op->problem, i, &phase)) continue;
+        if (taps == 0 || phase.problem.taps > leader.problem.taps) leader.problem = phase.problem;
+        taps += phase.problem.taps;
+    }
+    offers->scale = (double)vxk_max(taps, 1) / (double)leader.problem.taps;
+    return offers->proposer->propose(&leader, offers);
 }
 
 // Returns why the algorithm declines, or NULL.
@@ -107,7 +126,9 @@ static const char *ask(const vxk_conv3d_op *op, const vxk_conv3d_algorithm *algo
         return on_reference ? "the reference device has only its plain loops"
                             : "it is the reference device's";
     offers->proposer = algorithm;
-    const char *reason = algorithm->propose(op, offers);
+    offers->scale = 1;
+    const char *reason =
+        vxk_conv3d_is_split(op, algorithm) ? propose_for_phases(op, offers) : algorithm->propose(op, offers);
     if (reason) vxk_log(&op->device->logger, VXK_LOG_DEBUG, "%s declines: %s", algorithm->name, reason);
     return reason;
 }

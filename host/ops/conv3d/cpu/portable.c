@@ -78,7 +78,8 @@ void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed) {
     memset(plain + count, 0, op->device->cpu.lanes * sizeof(float));
 }
 
-vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
+vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    const vxk_tensor *x = &operands->x, *y = &operands->y;
     const vxk_portable_state *state = op->state;
     vxk_device *device = op->device;
     conv3d_args args = state->args;

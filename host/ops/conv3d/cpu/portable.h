@@ -38,7 +38,7 @@ vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_
 int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op);
 void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed);
 
-vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y);
+vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands);
 
 // The panels of output channels, in the order in which the kernels go through them.
 typedef struct vxk_panel {

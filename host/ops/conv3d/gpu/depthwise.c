@@ -53,8 +53,8 @@ static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_b
                           op->choice.settings[0]);
 }
 
-static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
-    return vxk_gpu_run_slabs(op, ((const depthwise_state *)op->state)->args, run_slab, x, y);
+static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    return vxk_gpu_run_slabs(op, ((const depthwise_state *)op->state)->args, run_slab, operands);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_gpu_depthwise = {.name = "gpu_depthwise",

@@ -108,7 +108,7 @@ vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
     VXK_TRY(vxk_conv3d_pack(op, gemm->sizes.weight_quads * QUAD_BYTES, pack_weights, &gemm->weights));
     if (vxk_gemm_is_tiled(kind))
         return vxk_conv3d_pack(op, gemm->sizes.length * STEP_QUADS * QUAD_BYTES, pack_quads, &gemm->quads);
-    if (kind == VXK_GEMM_IMAGE) {
+    if (kind == VXK_GEMM_IMAGE && !op->estimates) {
         VXK_TRY(vxk_gpu_create_image(gemm->weights, &gemm->weights));
         op->buffers[op->buffer_count++] = gemm->weights;
     }

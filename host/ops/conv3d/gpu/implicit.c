@@ -58,8 +58,8 @@ static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_b
     return args->raw ? vxk_gpu_finish(device, state->finish, state->terms, y, args) : VXK_OK;
 }
 
-static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
-    return vxk_gpu_run_slabs(op, ((const implicit_state *)op->state)->gemm.args, run_slab, x, y);
+static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    return vxk_gpu_run_slabs(op, ((const implicit_state *)op->state)->gemm.args, run_slab, operands);
 }
 
 #define DEFINE_ROW(row, kind)                                                                                \

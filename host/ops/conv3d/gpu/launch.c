@@ -140,7 +140,8 @@ static vxk_status check_reach(const vxk_conv3d_op *op, const vxk_buffer *buffer)
 }
 
 vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_slab_runner run,
-                             const vxk_tensor *x, const vxk_tensor *y) {
+                             const vxk_conv3d_operands *operands) {
+    const vxk_tensor *x = &operands->x, *y = &operands->y;
     VXK_TRY(check_reach(op, x->buffer));
     VXK_TRY(check_reach(op, y->buffer));
     fill_views(op, x, y, &args);

@@ -68,6 +68,6 @@ typedef vxk_status (*vxk_gpu_slab_runner)(const vxk_conv3d_op *op, const conv_ar
 
 // Calls `run` with the views filled in, for one slab of at most `args.slab.count` slots after another.
 vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_slab_runner run,
-                             const vxk_tensor *x, const vxk_tensor *y);
+                             const vxk_conv3d_operands *operands);
 
 #endif

@@ -117,8 +117,8 @@ static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_b
     return vxk_gpu_finish(op->device, state->finish, state->terms, y, args);
 }
 
-static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
-    return vxk_gpu_run_slabs(op, ((const unfolded_state *)op->state)->args, run_slab, x, y);
+static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    return vxk_gpu_run_slabs(op, ((const unfolded_state *)op->state)->args, run_slab, operands);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_clblast = {.name = "clblast",

@@ -107,20 +107,27 @@ static float fill_half_range(float *weights, int64_t count) {
     return 1 / scale;
 }
 
+static vxk_status make_product_weights(const vxk_conv3d_op *op, winograd_state *state, float **weights) {
+    const vxk_winograd_plan *plan = &state->plan;
+    int64_t count = plan->product.cin * plan->points * plan->product.cout;
+    *weights = vxk_calloc(count, sizeof(float));
+    if (!*weights) return VXK_ERROR_MEMORY;
+    float scale = op->problem.dtype == VXK_F16 ? 1 : vxk_winograd_overflow_scale(&op->filter);
+    transform_weights(op, plan, scale, *weights);
+    state->args.scale = op->problem.dtype == VXK_F16 ? fill_half_range(*weights, count) : 1 / scale;
+    return VXK_OK;
+}
+
 // Prepares the product as an operator of its own, and takes over its buffers.
 static vxk_status prepare_product(vxk_conv3d_op *op, winograd_state *state) {
     const vxk_winograd_plan *plan = &state->plan;
-    int64_t count = plan->product.cin * plan->points * plan->product.cout;
-    float *weights = vxk_calloc(count, sizeof(float));
-    if (!weights) return VXK_ERROR_MEMORY;
-    float scale = op->problem.dtype == VXK_F16 ? 1 : vxk_winograd_overflow_scale(&op->filter);
-    transform_weights(op, plan, scale, weights);
-    state->args.scale = op->problem.dtype == VXK_F16 ? fill_half_range(weights, count) : 1 / scale;
-
+    float *weights = NULL;
+    if (!op->estimates) VXK_TRY(make_product_weights(op, state, &weights));
     state->gemm.plan = plan->gemm;
     vxk_conv3d_op product = {.device = op->device,
                              .problem = plan->product,
                              .filter = {.weights = weights},
+                             .estimates = op->estimates,
                              .state = &state->gemm};
     vxk_status status =
         plan->clblast ? vxk_gpu_pack_filter(&product, &state->gemm.weights) : vxk_gemm_prepare(&product);
@@ -209,8 +216,8 @@ static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_b
                             plan->tiles[0], args->cout);
 }
 
-static vxk_status run(const vxk_conv3d_op *op, const vxk_tensor *x, const vxk_tensor *y) {
-    return vxk_gpu_run_slabs(op, ((const winograd_state *)op->state)->args, run_slab, x, y);
+static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
+    return vxk_gpu_run_slabs(op, ((const winograd_state *)op->state)->args, run_slab, operands);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_gpu_winograd = {
