@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/text.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,5 +18,6 @@ void vxk_set_error(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    vxk_make_printable(message);
     memcpy(last_error, message, strlen(message) + 1);
 }

@@ -5,7 +5,7 @@
 
 #define VXK_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
-// Sets the thread's last error. The arguments may include vxk_last_error().
+// Sets the thread's last error, as one printable line. The arguments may include vxk_last_error().
 // Exported only for libvoxkern_io, which reports through the same message.
 VXK_API void vxk_set_error(const char *format, ...) VXK_PRINTF(1, 2);
 

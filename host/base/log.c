@@ -32,5 +32,6 @@ void vxk_log(const vxk_logger *logger, vxk_log_level level, const char *format, 
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    vxk_make_printable(message);
     logger->callback(logger->user, level, message);
 }

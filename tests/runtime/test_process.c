@@ -91,6 +91,13 @@ static void a_callback_gets_its_level_and_those_above(void **state) {
     }
 }
 
+// Messages quote files, and a terminal would obey what these hold.
+static void messages_hold_no_control_characters(void **state) {
+    (void)state;
+    assert_does_not_open(VXK_ERROR_ARGUMENT, "'?[2J a??b\u00e9'", .name = "host",
+                         .cpu = "\033[2J\na\302\233b\u00e9");
+}
+
 static void go_on_using(void *device) {
     check_default(device, THREADED_PROBLEM);
     vxk_device_destroy(device);
@@ -211,6 +218,7 @@ int main(void) {
         ON_ALL_DEVICES(nothing_is_printed),
         cmocka_unit_test(the_environment_asks_for_a_log),
         cmocka_unit_test(a_callback_gets_its_level_and_those_above),
+        cmocka_unit_test(messages_hold_no_control_characters),
         cmocka_unit_test(the_host_works_after_fork),
         cmocka_unit_test(the_host_works_after_fork_during_a_run),
         ON_DEVICE(an_inherited_device_gives_an_error, "opencl"),

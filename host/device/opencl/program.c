@@ -98,7 +98,12 @@ static vxk_status explain_failed_build(const vxk_device *device, const recipe *r
     char *log = vxk_calloc((int64_t)size + 1, 1);
     if (!log) return VXK_ERROR_MEMORY;
     vxk_cl.GetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    vxk_log(&device->logger, VXK_LOG_DEBUG, "compiler output for %s %s:\n%s", r->file, r->options, log);
+    vxk_log(&device->logger, VXK_LOG_DEBUG, "compiler output for %s %s:", r->file, r->options);
+    for (const char *rest = log; *rest; rest += strspn(rest, "\n")) {
+        int length = (int)strcspn(rest, "\n");
+        vxk_log(&device->logger, VXK_LOG_DEBUG, "%.*s", length, rest);
+        rest += length;
+    }
     const char *line = strcasestr(log, "error");
     if (!line) line = log;
     while (line > log && line[-1] != '\n') line--;
