@@ -11,7 +11,7 @@ typedef enum vxk_coordinates {
     VXK_HALF_PIXEL = 0,       // (i + 1/2) / s - 1/2
     VXK_PYTORCH_HALF_PIXEL,   // the same, but 0 for an output of one voxel
     VXK_HALF_PIXEL_SYMMETRIC, // the same, kept centred where the size was rounded down
-    VXK_ALIGN_CORNERS,        // i * (input - 1) / (output - 1)
+    VXK_ALIGN_CORNERS,        // i * (input - 1) / (input * s - 1)
     VXK_ASYMMETRIC,           // i / s
     VXK_TF_HALF_PIXEL,        // (i + 1/2) / s
 } vxk_coordinates;
@@ -23,7 +23,8 @@ typedef enum vxk_nearest_rule {
     VXK_NEAREST_CEIL,
 } vxk_nearest_rule;
 
-// Each axis has a size or a scale, or neither to stay as it is.
+// Each axis has a size or a scale, or neither to stay as it is. A scale stands for the simple fraction that
+// rounds to it, so 0.7F is 7/10, and all positions are exact.
 typedef struct vxk_resize3d_params {
     int64_t size[3]; // the scale is then the exact ratio of the sizes
     float scale[3];  // the size is then the input's times this, rounded down
