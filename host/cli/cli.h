@@ -5,7 +5,7 @@
 #include <voxkern/trial.h>
 #include <voxkern/voxkern.h>
 
-enum { EXIT_USAGE = 2, MAX_OPTIONS = 32 };
+enum { EXIT_USAGE = 2, MAX_OPTIONS = 64 };
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

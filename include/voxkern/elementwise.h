@@ -46,6 +46,9 @@ typedef struct vxk_elementwise_params {
     vxk_dtype dtype;
 } vxk_elementwise_params;
 
+// One, and one more for each step whose operand is not a constant.
+VXK_API size_t vxk_elementwise_input_count(const vxk_elementwise_params *params);
+
 // The inputs may differ in type, and broadcast as in NumPy. `y` may be the very same view as an input.
 //
 // If the tensors are all integers or bool, and the steps keep whole numbers whole, they are exact in 64 bits

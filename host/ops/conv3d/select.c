@@ -65,6 +65,10 @@ static vxk_status parse_constraint(const char *text, constraint *c) {
     return VXK_OK;
 }
 
+vxk_status vxk_conv3d_check_algorithm(const char *forced) {
+    return parse_constraint(forced, &(constraint){0});
+}
+
 void vxk_conv3d_format_choice(const vxk_conv3d_choice *choice, char *text, size_t size) {
     *text = '\0';
     vxk_append(text, size, "%s", choice->algorithm->name);

@@ -9,6 +9,9 @@ typedef struct vxk_conv3d_ranking {
     size_t count;               // at least 1
 } vxk_conv3d_ranking;
 
+// That `forced` names an algorithm, and only settings that it has.
+vxk_status vxk_conv3d_check_algorithm(const char *forced);
+
 // With `forced` ("name" or "name,setting=value,..."), only the choices that match it.
 vxk_status vxk_conv3d_rank(const vxk_conv3d_op *op, const char *forced, bool runs_once,
                            vxk_conv3d_ranking *ranking);

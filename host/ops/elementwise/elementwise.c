@@ -5,17 +5,23 @@
 #include "tensor/broadcast.h"
 #include "tensor/element.h"
 
+size_t vxk_elementwise_input_count(const vxk_elementwise_params *params) {
+    size_t count = 1;
+    for (int i = 0; params && i < params->step_count && i < VXK_MAX_STEPS; i++)
+        count += vxk_step_takes_input(&params->steps[i]);
+    return count;
+}
+
 static vxk_status check_steps(const vxk_elementwise_params *params, size_t count) {
     VXK_REQUIRE(params, "the parameters are NULL");
     VXK_REQUIRE(params->step_count >= 0 && params->step_count <= VXK_MAX_STEPS,
                 "there are %d steps, outside 0 to %d", params->step_count, VXK_MAX_STEPS);
-    size_t taken = 1;
     for (int i = 0; i < params->step_count; i++) {
         const vxk_step *step = &params->steps[i];
         VXK_REQUIRE((unsigned)step->kind <= VXK_STEP_ROUND, "step %d is of the unknown kind %d", i,
                     (int)step->kind);
-        taken += vxk_step_takes_input(step);
     }
+    size_t taken = vxk_elementwise_input_count(params);
     VXK_REQUIRE(count == taken, "there are %zu inputs, but the steps take %zu", count, taken);
     VXK_REQUIRE(count <= VXK_MAX_ELEMENTWISE_INPUTS, "there are %zu inputs, and the limit is %d", count,
                 VXK_MAX_ELEMENTWISE_INPUTS);
