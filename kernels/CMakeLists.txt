@@ -27,3 +27,9 @@ foreach(name conv3d_direct_8bit conv3d_planar_8bit)
   set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/${name}_neon.c
     APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endforeach()
+
+# These have loops for the compiler to vectorise.
+foreach(level IN LISTS host_levels)
+  set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/elementwise_${level}.c ${CMAKE_CURRENT_BINARY_DIR}/elementwise_exact_${level}.c
+    APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fopenmp-simd>)
+endforeach()

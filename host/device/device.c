@@ -100,6 +100,7 @@ void vxk_device_destroy(vxk_device *device) {
     unlock_open_devices();
 
     if (device->workspace.handle) device->backend->release(&device->workspace);
+    if (device->staging.handle) device->backend->release(&device->staging);
     if (device->tickets.handle) device->backend->release(&device->tickets);
     if (device->backend) device->backend->close(device);
     for (vxk_kernel *kernel = device->kernels, *next = NULL; kernel; kernel = next) {
@@ -135,12 +136,12 @@ vxk_status vxk_device_finish(vxk_device *device) {
     return device->backend->finish(device);
 }
 
-vxk_status vxk_device_reserve(vxk_device *device, size_t size) {
-    if (device->workspace.handle && size <= device->workspace.size) return VXK_OK;
+vxk_status vxk_device_grow(vxk_device *device, vxk_buffer *buffer, size_t size) {
+    if (buffer->handle && size <= buffer->size) return VXK_OK;
     vxk_buffer larger = {.device = device, .size = size};
     VXK_TRY(device->backend->allocate(&larger, NULL, false));
-    if (device->workspace.handle) device->backend->release(&device->workspace);
-    device->workspace = larger;
+    if (buffer->handle) device->backend->release(buffer);
+    *buffer = larger;
     return VXK_OK;
 }
 

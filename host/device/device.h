@@ -29,6 +29,8 @@ typedef struct vxk_kernel {
 } vxk_kernel;
 
 enum { VXK_MAX_KERNEL_BUFFERS = 24 };
+// The least that OpenCL allows for a kernel's arguments.
+enum { VXK_MAX_KERNEL_ARGUMENT_BYTES = 1024 };
 
 // Every kernel takes some buffers, then one struct by value that a header in kernels/ declares.
 typedef struct vxk_launch {
@@ -74,6 +76,7 @@ struct vxk_device {
     vxk_kernel *kernels;
     char *tuning;         // its records from the tuning file, once that has been read
     vxk_buffer workspace; // one for all operators, since the queue runs them in order
+    vxk_buffer staging;   // for elementwise steps, whose tensors may be in the workspace
     vxk_buffer tickets;   // zeroed counters from which portable kernels draw their tasks
 
     bool inherited; // through fork(), and not yet fit for use
@@ -97,8 +100,12 @@ vxk_status vxk_device_check(const vxk_device *device);
 vxk_status vxk_device_enter(vxk_device *device);
 void vxk_device_leave(vxk_device *device);
 
-// Grows device->workspace to at least `size` bytes. Its contents do not last between operators.
-vxk_status vxk_device_reserve(vxk_device *device, size_t size);
+// Grows device->workspace or device->staging to at least `size` bytes. Contents do not last between
+// operators.
+vxk_status vxk_device_grow(vxk_device *device, vxk_buffer *buffer, size_t size);
+static inline vxk_status vxk_device_reserve(vxk_device *device, size_t size) {
+    return vxk_device_grow(device, &device->workspace, size);
+}
 
 // The kernel `name` of kernels/`file`, built with `defines` ("-DTILE=4") on first use and owned by the
 // device. `file` and `name` must be static strings.

@@ -54,7 +54,8 @@ VXK_API size_t vxk_elementwise_input_count(const vxk_elementwise_params *params)
 // If the tensors are all integers or bool, and the steps keep whole numbers whole, they are exact in 64 bits
 // and the output wraps as in C. Division cuts towards zero, and by 0 gives 0. Otherwise each step rounds to
 // f32, and an integer output is cut towards zero and saturates, with 0 for NaN. Anything but 0 is true.
-// With an f64 tensor, only the reference device has steps in f64.
+// Only the reference device has steps in f64: others take f64 inputs as f32, and refuse steps into an f64
+// output. Without steps, every conversion is exact or rounds once, on every device.
 VXK_API vxk_status vxk_elementwise_output(const vxk_elementwise_params *params, const vxk_tensor *xs,
                                           size_t count, vxk_tensor *y);
 VXK_API vxk_status vxk_elementwise(vxk_device *device, const vxk_elementwise_params *params,

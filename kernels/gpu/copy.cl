@@ -49,13 +49,6 @@ INLINE global unit *address_of(global uchar *const *places, const gpu_copy_args 
     return (global unit *)(first + BYTES_OF(position));
 }
 
-// Leaves the quotient in `n`.
-INLINE uint take_remainder(uint *n, copy_divisor divisor) {
-    uint dividend = *n;
-    *n = (dividend + mul_hi(dividend, divisor.magic)) >> divisor.shift;
-    return dividend - *n * divisor.value;
-}
-
 typedef struct positions {
     i64 from, to;
 } positions;

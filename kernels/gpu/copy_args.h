@@ -2,33 +2,29 @@
 #ifndef VXK_KERNELS_GPU_COPY_ARGS_H
 #define VXK_KERNELS_GPU_COPY_ARGS_H
 
+#include "gpu/divisor.h"
 #include "portable/copy_position.h"
 
 enum { COPY_GPU_PLACES = 17, COPY_PIECE = 16, COPY_LOCAL_BYTES = 8192 };
 
-// For n below 2^31, n / value is (n + the high half of n * magic) >> shift.
-typedef struct copy_divisor {
-    unsigned value, magic, shift;
-} copy_divisor;
-
 // An axis along which segments or tiles lie.
 typedef struct outer_axis {
     i64 from, to;
-    copy_divisor extent;
+    divisor extent;
     int padding;
 } outer_axis;
 
 // Leads from units that are adjacent in the target to where they come from: three axes, innermost first.
 typedef struct copy_box {
-    copy_divisor extents[2];
+    divisor extents[2];
     int strides[3];
 } copy_box;
 
 // How a tile lies on one side: in rows, each a segment, unless they follow each other and are one.
 typedef struct tile_side {
-    i64 stride;          // from row to row
-    copy_divisor pieces; // of a segment
-    int extent, tile;    // runs in a row of the copy, and of the tile
+    i64 stride;       // from row to row
+    divisor pieces;   // of a segment
+    int extent, tile; // runs in a row of the copy, and of the tile
     int joined;
 } tile_side;
 

@@ -3,15 +3,6 @@
 #define MAX_WINDOWS 1
 #include "portable/copy_walk.h"
 
-enum { VECTOR_BYTES = 4 * LANES };
-
-// `size` is a constant.
-INLINE void move_bytes(address to, address from, int size) {
-    if (size < VECTOR_BYTES) __builtin_memcpy(to, from, size);
-    UNROLLED_FOR (int i = 0; i + VECTOR_BYTES <= size; i += VECTOR_BYTES)
-        store_vec((GLOBAL float *)(to + i), load_vec((GLOBAL const float *)(from + i)));
-}
-
 INLINE void copy_short_runs(const tile_steps *steps, const tile_start *here, const tile_start *next,
                             int size) {
     address from = here->sources[0], to = here->targets[0];

@@ -8,14 +8,8 @@
 
 #include "portable/copy_args.h"
 #include "portable/elements.h"
+#include "portable/loops.h"
 #include "portable/worker.h"
-
-// For loops that a compiler would take longer to unroll or vectorise than it could ever gain.
-#ifdef __OPENCL_VERSION__
-#define ROLLED_FOR(...) _Pragma("clang loop unroll(disable) vectorize(disable)") for (__VA_ARGS__)
-#else
-#define ROLLED_FOR(...) for (__VA_ARGS__)
-#endif
 
 typedef GLOBAL uchar *address;
 

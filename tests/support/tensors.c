@@ -104,14 +104,7 @@ double get_element(const vxk_tensor *view, int64_t index) {
 }
 
 void set_element(const vxk_tensor *view, int64_t index, double value) {
-    void *element = element_at(view, index);
-    switch (view->dtype) {
-    case VXK_F16: *(uint16_t *)element = vxk_half_from_double(value); break;
-    case VXK_U8: *(uint8_t *)element = (uint8_t)value; break;
-    case VXK_S8: *(int8_t *)element = (int8_t)value; break;
-    case VXK_S32: *(int32_t *)element = (int32_t)value; break;
-    default: *(float *)element = (float)value;
-    }
+    vxk_write_element(element_at(view, index), view->dtype, 0, value);
 }
 
 static bool is_real(const vxk_tensor *view) { return view->dtype == VXK_F32 || view->dtype == VXK_F16; }

@@ -41,7 +41,6 @@ void download_tensor(vxk_tensor uploaded, test_tensor *tensor);
 int64_t count_elements(const vxk_tensor *view);
 void *element_at(const vxk_tensor *view, int64_t index);
 
-// For f32, f16, u8, s8 and s32.
 double get_element(const vxk_tensor *view, int64_t index);
 void set_element(const vxk_tensor *view, int64_t index, double value);
 

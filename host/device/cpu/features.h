@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <voxkern/status.h>
 
 enum {
@@ -27,6 +28,11 @@ typedef struct vxk_cpu {
     size_t shared_cache; // bytes of the last one
     char defines[96];    // the above, as build options
 } vxk_cpu;
+
+// Whether an output of this size is written past the caches: with its input, it would not stay there anyway.
+static inline bool vxk_cpu_streams(const vxk_cpu *cpu, int64_t bytes) {
+    return bytes >= (int64_t)(cpu->shared_cache / 8 * 3);
+}
 
 // `highest_level` masks features, or is NULL.
 vxk_status vxk_cpu_detect(const char *highest_level, vxk_cpu *cpu);

@@ -3,7 +3,8 @@
 #include "ops/copy/shuffle.h"
 #include <assert.h>
 
-static_assert(sizeof(shuffle_args) + (2 + COPY_DIRECT_PLACES) * sizeof(uint64_t) <= VXK_COPY_ARGUMENT_BYTES,
+static_assert(sizeof(shuffle_args) + (2 + COPY_DIRECT_PLACES) * sizeof(uint64_t) <=
+                  VXK_MAX_KERNEL_ARGUMENT_BYTES,
               "the arguments fit any driver");
 
 enum {
@@ -15,9 +16,6 @@ enum {
     TASK_BYTES = 256 << 10,
     WORKER_TASKS = 32,
     WORKER_BYTES = 64 << 10, // less is not worth waking a thread
-    // The last cache is taken to hold an output of this size, with its input, or this much for each worker.
-    CACHED_BYTES = 20 << 20,
-    CACHED_WORKER_BYTES = 1 << 20,
 };
 
 static int64_t steps_along(const walk_axis *axis) { return vxk_ceil_div(axis->extent, axis->step); }
@@ -139,7 +137,7 @@ static void share_out(const vxk_device *device, int64_t bytes, walk_args *walk) 
     walk->regions = (int)vxk_min(walk->workers, (int64_t)device->tickets.size / COPY_LINE);
     int64_t tasks = vxk_min(vxk_ceil_div(bytes, TASK_BYTES), (int64_t)walk->workers * WORKER_TASKS);
     walk->region_tasks = (int)vxk_ceil_div(vxk_max(tasks, walk->workers), walk->regions);
-    walk->streams = bytes > vxk_max(CACHED_BYTES, (int64_t)walk->workers * CACHED_WORKER_BYTES);
+    walk->streams = vxk_cpu_streams(&device->cpu, bytes);
 }
 
 // Puts the addresses of the places beyond the direct ones into the workspace.

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 static_assert(COPY_GPU_PLACES == VXK_GPU_COPY_PARTS + 1, "the whole and its parts are the kernels' buffers");
-static_assert(sizeof(gpu_copy_args) + COPY_GPU_PLACES * sizeof(uint64_t) <= VXK_COPY_ARGUMENT_BYTES,
+static_assert(sizeof(gpu_copy_args) + COPY_GPU_PLACES * sizeof(uint64_t) <= VXK_MAX_KERNEL_ARGUMENT_BYTES,
               "the arguments fit any driver");
 
 enum {
@@ -17,13 +17,6 @@ enum {
     PHONE_BYTES = 16 << 20,
     DESKTOP_BYTES = 256 << 20,
 };
-
-static copy_divisor divisor_of(int64_t value) {
-    unsigned shift = 0;
-    while ((int64_t)1 << shift < value) shift++;
-    return (copy_divisor){(unsigned)value, (unsigned)(((((int64_t)1 << shift) - value) << 32) / value + 1),
-                          shift};
-}
 
 static void add_outer_axis(gpu_copy_args *args, vxk_copy_axis axis) {
     args->axes[args->rank++] = (outer_axis){axis.from, axis.to, divisor_of(axis.extent), 0};
@@ -52,7 +45,7 @@ static int unit_of(const vxk_copy_plan *plan) {
 }
 
 // The pieces that a segment may touch, if the outer axes and `bits` say where it starts.
-static copy_divisor count_pieces(const gpu_copy_args *args, bool in_target, int64_t bits, int64_t bytes) {
+static divisor count_pieces(const gpu_copy_args *args, bool in_target, int64_t bits, int64_t bytes) {
     for (int i = 0; i < args->rank; i++)
         if (args->axes[i].extent.value > 1) bits |= in_target ? args->axes[i].to : args->axes[i].from;
     return divisor_of(vxk_ceil_div(bytes + COPY_PIECE - alignment_of(bits), COPY_PIECE));

@@ -60,9 +60,6 @@ static inline int vxk_copy_fastest_source_axis(const vxk_copy_plan *plan) {
     return fastest;
 }
 
-// The least that OpenCL allows for a kernel's arguments.
-enum { VXK_COPY_ARGUMENT_BYTES = 1024 };
-
 // The most parts in one plan.
 enum { VXK_CPU_COPY_PARTS = 1 << 13, VXK_GPU_COPY_PARTS = 16 };
 

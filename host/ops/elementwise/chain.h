@@ -19,7 +19,9 @@ static inline bool vxk_step_takes_input(const vxk_step *step) {
 }
 static inline bool vxk_chain_is_exact(const vxk_chain *chain) { return chain->arithmetic >= VXK_IN_S64; }
 
-// The inputs are views of the output's shape.
+// For both, the inputs are views of the output's shape. Call them from the body of a vxk_call().
+vxk_status vxk_chain_run(vxk_device *device, const vxk_chain *chain, const vxk_tensor *xs,
+                         const vxk_tensor *y);
 void vxk_chain_reference(const vxk_chain *chain, const vxk_tensor *xs, const vxk_tensor *y);
 
 #endif

@@ -70,7 +70,7 @@ static vxk_status run(vxk_device *device, const void *context, const vxk_tensor 
     vxk_tensor xs[VXK_MAX_ELEMENTWISE_INPUTS];
     for (int i = 0; i < chain.input_count; i++) xs[i] = vxk_broadcast_view(&inputs[i], y);
     chain.arithmetic = choose_arithmetic(&chain, xs, y);
-    if (vxk_device_is_opencl(device)) return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "there is no kernel for OpenCL");
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return vxk_chain_run(device, &chain, xs, y);
     vxk_chain_reference(&chain, xs, y);
     return VXK_OK;
 }

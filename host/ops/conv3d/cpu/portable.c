@@ -43,7 +43,7 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
         vxk_plan_blocks(op, scheme, 1, a);
     // Beside its input, so large an output would not stay in the cache for its next reader anyway.
     int64_t outputs = vxk_conv3d_voxels(&op->problem) * a->groups * a->cout;
-    a->streaming = outputs >= (int64_t)(op->device->cpu.shared_cache / sizeof(float) * 3 / 8);
+    a->streaming = vxk_cpu_streams(&op->device->cpu, outputs * (int64_t)sizeof(float));
     op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
     vxk_log(&op->device->logger, VXK_LOG_DEBUG,
             "%d tasks of %dx%dx%d voxels and %d channels, in strips of %d", a->tasks, a->axes[0].block,

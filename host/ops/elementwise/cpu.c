@@ -1,0 +1,80 @@
+// Runs a plan on the portable kernels: shapes the tiles, and shares them out.
+#include "base/numbers.h"
+#include "ops/elementwise/plan.h"
+#include "portable/elementwise_args.h"
+#include <assert.h>
+
+static_assert(sizeof(tiled_chain_args) + (2 + CHAIN_OPERANDS) * sizeof(uint64_t) <=
+                  VXK_MAX_KERNEL_ARGUMENT_BYTES,
+              "the arguments fit any driver");
+
+// In elements.
+enum {
+    GROUP = 128,       // the most that a kernel keeps in registers
+    SMALL_TILE = 1024, // several of these stay in the first cache while tensors stream by
+    LARGE_TILE = 4096,
+    LONG_ROW = 512,
+    TRANSPOSED_SIDE = 64,
+    TASK = 32 << 10,
+    WORKER = 16 << 10, // less is not worth waking a thread
+    WORKER_TASKS = 16,
+};
+
+// Rows that are short and few leave a tile too small. Then the longest axis serves better than the nearest.
+static int choose_row_axis(const vxk_chain_plan *plan) {
+    int axis = 1;
+    for (int i = 2; i < plan->chain.rank && plan->extents[0] * plan->extents[axis] < GROUP; i++)
+        if (plan->extents[i] > plan->extents[axis]) axis = i;
+    return axis;
+}
+
+// Whole groups if it can, else whole cache lines.
+static int64_t count_rows(int64_t width) {
+    int64_t unit = GROUP / vxk_gcd(width, GROUP);
+    while (unit * width > LARGE_TILE) unit /= 2;
+    return vxk_max(SMALL_TILE / width / unit, 1) * unit;
+}
+
+static void shape_tile(const vxk_chain_plan *plan, tiled_chain_args *args) {
+    int transposed = vxk_chain_transposed_axis(plan);
+    args->row_axis = transposed ? transposed : choose_row_axis(plan);
+    int64_t width = plan->extents[0], rows = plan->extents[args->row_axis];
+    if (transposed) {
+        width =
+            vxk_min(width, LARGE_TILE / vxk_min(rows, TRANSPOSED_SIDE) / TRANSPOSED_SIDE * TRANSPOSED_SIDE);
+        rows = vxk_min(rows, vxk_max(LARGE_TILE / width / TRANSPOSED_SIDE, 1) * TRANSPOSED_SIDE);
+    } else if (width >= LONG_ROW) {
+        width = vxk_min(width, plan->exact ? SMALL_TILE : LARGE_TILE);
+        rows = 1;
+    } else {
+        rows = vxk_min(rows, count_rows(width));
+    }
+    args->width = (int)width;
+    args->rows = (int)rows;
+    args->tiles = vxk_chain_element_count(plan) / plan->extents[0] / plan->extents[args->row_axis] *
+                  vxk_ceil_div(plan->extents[0], width) * vxk_ceil_div(plan->extents[args->row_axis], rows);
+    // A slot also has room for a group of each operand. An odd count of lines keeps slots off each other's
+    // sets.
+    int64_t elements = vxk_max(width * rows, (int64_t)CHAIN_OPERANDS * GROUP) + SLOT_SLACK;
+    args->slot_bytes = (int)(vxk_ceil_div(elements * (int64_t)sizeof(int64_t), 64) | 1) * 64;
+}
+
+vxk_status vxk_chain_on_cpu(vxk_device *device, const vxk_chain_plan *plan) {
+    tiled_chain_args args = {.chain = plan->chain};
+    for (int i = 0; i < plan->chain.rank; i++) args.extents[i] = plan->extents[i];
+    shape_tile(plan, &args);
+    int64_t count = vxk_chain_element_count(plan);
+    args.workers = (int)vxk_max(1, vxk_min(device->info.compute_units, count / WORKER));
+    args.tasks = (int)vxk_max(args.workers, vxk_min(count / TASK, (int64_t)args.workers * WORKER_TASKS));
+    args.streams = !plan->in_place && vxk_cpu_streams(&device->cpu, count * vxk_chain_element_size(plan, 0));
+    VXK_TRY(
+        vxk_device_grow(device, &device->staging,
+                        (size_t)args.workers * (plan->chain.operand_count + SPARE_SLOTS) * args.slot_bytes));
+
+    vxk_buffer *buffers[2 + CHAIN_OPERANDS] = {&device->tickets, &device->staging};
+    for (int i = 0; i < CHAIN_OPERANDS; i++) buffers[2 + i] = plan->buffers[i];
+    vxk_launch launch = {NULL, buffers, VXK_COUNT(buffers), .args = &args, .args_size = sizeof args};
+    VXK_TRY(plan->exact ? VXK_PORTABLE_KERNEL(device, "elementwise_exact", &launch.kernel)
+                        : VXK_PORTABLE_KERNEL(device, "elementwise", &launch.kernel));
+    return vxk_device_launch_workers(device, launch, args.workers);
+}

@@ -1,0 +1,222 @@
+// A chain of steps in f32. A group of vectors stays in registers from the first step to the last, and reads
+// and writes flat lists of f32, f16, u8 or s8. Other types pass through a list of f32.
+#include "portable/elementwise_tiles.h"
+#include "portable/interleave.h"
+
+enum { GROUP_VECTORS = REGISTERS / 4, GROUP = GROUP_VECTORS * LANES };
+
+typedef struct list {
+    GLOBAL char *first;
+    int type;
+    int size; // of an element; 0 if every group is the same
+} list;
+
+#if defined(__OPENCL_VERSION__) && !defined(cl_khr_fp64)
+#define READ_DOUBLE(from)                                                                                    \
+    ((float_bits){.bits = convert_element(read_element(from, TYPE_F64), TYPE_F64, TYPE_F32)}.value)
+#define WRITE_DOUBLE(to, value) write_element(to, TYPE_F64, round_number(number_of_float(value), TYPE_F64))
+#else
+#define READ_DOUBLE(from) ((float)*(GLOBAL const double *)(from))
+#define WRITE_DOUBLE(to, value) (*(GLOBAL double *)(to) = (value))
+#endif
+
+INLINE float read_float(GLOBAL const char *from, int type) {
+    if (type == TYPE_F64) return READ_DOUBLE(from);
+    i64 element = read_element(from, type);
+    return type == TYPE_U64                        ? (float)(u64)element
+           : type >= TYPE_U32 && type != TYPE_BOOL ? (float)element
+                                                   : (float)(int)element;
+}
+
+INLINE void write_float(GLOBAL char *to, int type, float value) {
+    if (type == TYPE_F64)
+        WRITE_DOUBLE(to, value);
+    else
+        write_element(to, type,
+                      type == TYPE_BOOL ? value != 0 : saturate_number(number_of_float(value), type));
+}
+
+OUTLINED void widen(GLOBAL float *restrict to, GLOBAL const char *restrict from, int type, int count) {
+    if (type <= TYPE_S8) {
+        int size = element_size(type), i = 0;
+        ROLLED_FOR (; i + LANES <= count; i += LANES) store_vec(to + i, load_elements(from + i * size, type));
+        store_vec(to + i, gather_elements(from + i * size, type, 1, count - i));
+    }
+    UNROLLED_FOR (int fixed = TYPE_S32; fixed <= TYPE_BOOL; fixed++)
+        if (type == fixed)
+            VECTOR_FOR (i64 i = 0; i < count; i++) to[i] = read_float(from + i * size_of_type(fixed), fixed);
+}
+
+// Vectors serve up to 32 signed bits. The floats are in a slot.
+OUTLINED void narrow(GLOBAL char *restrict to, int type, GLOBAL float *restrict from, int count) {
+    bool in_vectors = type <= TYPE_S16;
+    vec low = SPLAT(type == TYPE_S32 ? -0x1p31F : type == TYPE_S16 ? -32768 : 0);
+    vec high = type == TYPE_S32 ? SPLAT(0x1.fffffep30F) : low + 65535.0F;
+    ROLLED_FOR (int i = 0; in_vectors && i < count; i += LANES) {
+        vec v = load_vec(from + i);
+        vint whole = to_int(clamp_vec(choose(is_nan(v), SPLAT(0), v), low, high));
+        store_vec(from + i, AS_VEC(type == TYPE_S32 ? whole | ((v > high) & 0x7fffffff) : whole));
+    }
+    GLOBAL const int *integers = (GLOBAL const int *)from;
+    if (type == TYPE_S32)
+        VECTOR_FOR (i64 i = 0; i < count; i++) ((GLOBAL int *)to)[i] = integers[i];
+    else if (in_vectors)
+        VECTOR_FOR (i64 i = 0; i < count; i++) ((GLOBAL ushort *)to)[i] = (ushort)integers[i];
+    else if (type == TYPE_F64)
+        VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i * 8, TYPE_F64, from[i]);
+    else if (type == TYPE_BOOL)
+        VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i, TYPE_BOOL, from[i]);
+    else
+        ROLLED_FOR (i64 i = 0; i < count; i++) write_float(to + i * size_of_type(type), type, from[i]);
+}
+
+// Reads the box along its rows' axis, where it is dense, and turns it in registers.
+INLINE void stage_transposed(const worker_state *w, const box *b, int type, GLOBAL float *to) {
+    box turned = {b->first, b->pitch, b->stride, b->rows, b->width, b->size, b->ahead};
+    box flat = flat_box(spare_slot(w, type != TYPE_F32), &turned);
+    GLOBAL float *floats = (GLOBAL float *)spare_slot(w, 0);
+    move_box(&flat, &turned);
+    if (type != TYPE_F32) widen(floats, flat.first, type, b->width * b->rows);
+    if (b->width >= LANES)
+        voxels_to_planes((GLOBAL const char *)floats, b->rows * (i64)sizeof(float), b->width, b->rows, 0, to,
+                         b->width);
+    else
+        planes_to_voxels(floats, b->rows, b->rows, b->width, to, b->width);
+}
+
+INLINE list input_list(worker_state *w, int operand) {
+    box b = w->boxes[operand];
+    int type = w->args->chain.types[operand];
+    if (type <= TYPE_S8 && is_flat(&b)) return (list){b.first, type, b.size};
+    bool uniform = b.stride == 0 && (b.pitch == 0 || b.rows == 1);
+    bool transposed = b.pitch == b.size && b.stride != 0 && b.stride != b.size;
+    if (uniform) b.width = GROUP, b.rows = 1;
+    bool widens = transposed || type > TYPE_S8;
+    list staged = {slot_of(w, operand), widens ? TYPE_F32 : type, uniform ? 0 : widens ? 4 : b.size};
+    if (was_staged(w, operand, &b)) return staged;
+    if (transposed)
+        stage_transposed(w, &b, type, (GLOBAL float *)staged.first);
+    else if (widens)
+        widen((GLOBAL float *)staged.first, flatten(&b, spare_slot(w, 0)), type, b.width * b.rows);
+    else
+        flatten(&b, staged.first);
+    return staged;
+}
+
+INLINE void load_group(const list *from, i64 index, vec *v) {
+    GLOBAL const char *first = from->first + index * from->size;
+    UNROLLED_FOR (int type = TYPE_F32; type <= TYPE_S8; type++) {
+        if (type != TYPE_S8 && from->type != type) continue;
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
+            v[i] = load_elements(first + i * LANES * element_size(type), type);
+        break;
+    }
+}
+
+INLINE void store_group(const list *to, i64 index, const vec *v, bool streams) {
+    GLOBAL char *first = to->first + index * to->size;
+    if (streams)
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) stream_vec((GLOBAL float *)first + i * LANES, v[i]);
+    else if (to->type == TYPE_F32)
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) store_vec((GLOBAL float *)first + i * LANES, v[i]);
+    else if (to->type == TYPE_F16)
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
+            store_elements(first + i * LANES * 2, TYPE_F16, v[i]);
+    else
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
+            store_elements(first + i * LANES, TYPE_U8, saturate_to_bytes(v[i], to->type));
+}
+
+// The steps with polynomials, which would be too long to unroll.
+OUTLINED void take_long_step(const chain_step *step, vec *v) {
+    UNROLLED_FOR (int kind = STEP_ELU; kind <= STEP_SWISH; kind++)
+        if (step->kind == kind)
+            ROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
+                v[i] = float_step(kind, v[i], SPLAT(step->alpha), 0);
+}
+
+#define SHORT_STEP(kind)                                                                                     \
+    case kind:                                                                                               \
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) v[i] = float_step(kind, v[i], b[i], step->beta);    \
+        break
+
+INLINE void take_step(const chain_step *step, const list *lists, i64 index, vec *v) {
+    vec b[GROUP_VECTORS], spilled[GROUP_VECTORS];
+    if (step->operand)
+        load_group(&lists[step->operand], index, b);
+    else
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) b[i] = SPLAT(step->alpha);
+    if (__builtin_expect(step->reversed, 0)) {
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) {
+            vec first = b[i];
+            b[i] = v[i], v[i] = first;
+        }
+    }
+    switch (step->kind) {
+        SHORT_STEP(STEP_ADD);
+        SHORT_STEP(STEP_SUB);
+        SHORT_STEP(STEP_MUL);
+        SHORT_STEP(STEP_DIV);
+        SHORT_STEP(STEP_MIN);
+        SHORT_STEP(STEP_MAX);
+    case STEP_LEAKY_RELU:
+        SHORT_STEP(STEP_PRELU);
+        SHORT_STEP(STEP_RELU);
+        SHORT_STEP(STEP_HARD_SWISH);
+        SHORT_STEP(STEP_HARD_SIGMOID);
+        SHORT_STEP(STEP_CLIP);
+        SHORT_STEP(STEP_ROUND);
+    default:
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) spilled[i] = v[i];
+        take_long_step(step, spilled);
+        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) v[i] = spilled[i];
+    }
+}
+
+OUTLINED void run_groups(const chain_args *chain, const list *lists, int count, bool streams) {
+    const chain_step *end = chain->steps + chain->step_count;
+    ROLLED_FOR (i64 index = 0; index < count; index += GROUP) {
+        vec v[GROUP_VECTORS];
+        load_group(&lists[1], index, v);
+        ROLLED_FOR (const chain_step *step = chain->steps; step < end; step++)
+            take_step(step, lists, index, v);
+        store_group(lists, index, v, streams);
+    }
+}
+
+// Less than a group is left. It goes through a slot, so as to stay within the tensors.
+OUTLINED void run_rest(const worker_state *w, list *lists, int done, int count) {
+    box parts[CHAIN_OPERANDS];
+    ROLLED_FOR (int i = 0; i < w->args->chain.operand_count; i++) {
+        int size = lists[i].size;
+        parts[i] = (box){lists[i].first + done * size, size, 0, count, 1, size, 0};
+        if (!size) continue;
+        box copy = flat_box(lists[i].first = spare_slot(w, 0) + i * GROUP * sizeof(float), &parts[i]);
+        if (i) move_box(&copy, &parts[i]);
+    }
+    run_groups(&w->args->chain, lists, count, false);
+    box results = flat_box(lists->first, parts);
+    move_box(parts, &results);
+}
+
+INLINE void run_tile(worker_state *w) {
+    const chain_args *chain = &w->args->chain;
+    int type = chain->types[0], count = w->boxes->width * w->boxes->rows, whole = count - count % GROUP;
+    GLOBAL char *outputs = output_list(w), *floats = spare_slot(w, 2);
+    list lists[CHAIN_OPERANDS];
+    lists[0] =
+        type <= TYPE_S8 ? (list){outputs, type, w->boxes->size} : (list){floats, TYPE_F32, sizeof(float)};
+    ROLLED_FOR (int i = 1; i < chain->operand_count; i++) lists[i] = input_list(w, i);
+    run_groups(chain, lists, whole,
+               w->args->streams && type == TYPE_F32 && is_flat(w->boxes) &&
+                   (size_t)outputs % CACHE_LINE == 0);
+    if (whole < count) run_rest(w, lists, whole, count - whole);
+    if (type > TYPE_S8) narrow(outputs, type, (GLOBAL float *)floats, count);
+    deliver(w);
+}
+
+KERNEL void elementwise(TILE_PARAMS, tiled_chain_args args WORKER_PARAM) {
+    GLOBAL char *buffers[] = OPERANDS;
+    walk_tiles(&args, tickets, scratch, buffers, WORKER);
+}
+HOST_ENTRY(elementwise, tiled_chain_args, TILE_BUFFERS)
