@@ -49,10 +49,8 @@ vxk_status vxk_check_matches(const vxk_tensor *tensor, const vxk_tensor *expecte
     VXK_TRY(vxk_check_shape(tensor, role));
     VXK_REQUIRE(tensor->dtype == expected->dtype, "%s has type %s, expected %s", role,
                 vxk_dtype_name(tensor->dtype), vxk_dtype_name(expected->dtype));
-    VXK_REQUIRE(tensor->rank == expected->rank &&
-                    memcmp(tensor->shape, expected->shape, tensor->rank * sizeof(int64_t)) == 0,
-                "%s has shape %s, expected %s", role, vxk_format_shape(tensor).text,
-                vxk_format_shape(expected).text);
+    VXK_REQUIRE(vxk_same_shape(tensor, expected), "%s has shape %s, expected %s", role,
+                vxk_format_shape(tensor).text, vxk_format_shape(expected).text);
     return VXK_OK;
 }
 
@@ -62,6 +60,16 @@ int64_t vxk_element_count(const vxk_tensor *tensor) {
     return count;
 }
 
+bool vxk_same_shape(const vxk_tensor *a, const vxk_tensor *b) {
+    return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof(int64_t)) == 0;
+}
+
+vxk_tensor vxk_dense_like(const vxk_tensor *tensor) {
+    vxk_tensor dense = {.dtype = tensor->dtype, .rank = tensor->rank};
+    memcpy(dense.shape, tensor->shape, tensor->rank * sizeof(int64_t));
+    return dense;
+}
+
 vxk_status vxk_tensor_bytes(const vxk_tensor *tensor, size_t *bytes) {
     VXK_TRY(vxk_check_shape(tensor, "tensor"));
     VXK_REQUIRE(bytes, "the place for the size is NULL");
@@ -69,24 +77,25 @@ vxk_status vxk_tensor_bytes(const vxk_tensor *tensor, size_t *bytes) {
     return VXK_OK;
 }
 
-static void write_out_strides(vxk_tensor *view) {
-    bool dense = !view->literal_strides;
-    for (int i = 0; i < view->rank; i++) dense = dense && view->strides[i] == 0;
+vxk_tensor vxk_with_strides(const vxk_tensor *tensor) {
+    vxk_tensor view = *tensor;
+    bool dense = !view.literal_strides;
+    for (int i = 0; i < view.rank; i++) dense = dense && view.strides[i] == 0;
     int64_t dense_stride = 1;
-    for (int i = view->rank - 1; i >= 0; i--) {
-        if (dense) view->strides[i] = dense_stride;
-        if (view->shape[i] == 1) view->strides[i] = 0;
-        dense_stride *= view->shape[i];
+    for (int i = view.rank - 1; i >= 0; i--) {
+        if (dense) view.strides[i] = dense_stride;
+        if (view.shape[i] == 1) view.strides[i] = 0;
+        dense_stride *= view.shape[i];
     }
-    view->literal_strides = true;
+    view.literal_strides = true;
+    return view;
 }
 
 static bool is_addressable(int64_t bytes) { return bytes >= -MAX_BYTES && bytes <= MAX_BYTES; }
 
 vxk_status vxk_make_layout(const vxk_tensor *tensor, const char *role, vxk_tensor *view) {
     VXK_TRY(vxk_check_shape(tensor, role));
-    *view = *tensor;
-    write_out_strides(view);
+    *view = vxk_with_strides(tensor);
     if (vxk_element_count(view) == 0) return VXK_OK;
 
     int64_t size = (int64_t)vxk_dtype_size(view->dtype), span = 0;

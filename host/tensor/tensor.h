@@ -19,8 +19,11 @@ vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor 
 // The same for a tensor that need have no memory.
 vxk_status vxk_make_layout(const vxk_tensor *tensor, const char *role, vxk_tensor *view);
 
-// For a checked shape.
+// These four are for checked shapes.
 int64_t vxk_element_count(const vxk_tensor *tensor);
+bool vxk_same_shape(const vxk_tensor *a, const vxk_tensor *b);
+vxk_tensor vxk_dense_like(const vxk_tensor *tensor);   // its type and shape alone
+vxk_tensor vxk_with_strides(const vxk_tensor *tensor); // written out, as in a view
 
 // The bytes from a view's lowest element to the end of its highest, counted like `offset`.
 typedef struct vxk_extent {

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/half.h"
 #include "base/numbers.h"
+#include "ops/operator.h"
 #include "tensor/tensor.h"
-#include "trial/operator.h"
 #include <string.h>
 
 // In outputs. Primes, so that a kernel that misplaces a tile is unlikely to land on equal values.

@@ -1,6 +1,6 @@
 // An operator's parameters, from text.
 #include "base/error.h"
-#include "trial/operator.h"
+#include "ops/operator.h"
 #include "trial/values.h"
 #include <string.h>
 #include <strings.h>

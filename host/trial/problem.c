@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "ops/operator.h"
 #include "tensor/tensor.h"
-#include "trial/operator.h"
 #include "trial/values.h"
 #include <ctype.h>
 #include <inttypes.h>
@@ -132,7 +132,7 @@ static vxk_status shape_conv3d(vxk_problem *p, const sizes *s) {
     if (quantized) default_quantization(p);
     params->weights = &p->weights;
     params->bias = &p->bias;
-    *params = vxk_operator_conv3d(&p->op);
+    *params = vxk_operator_conv3d(&p->op, NULL, 0);
     return vxk_conv3d_resolve(params, &p->x, &p->conv3d);
 }
 

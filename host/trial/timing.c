@@ -2,15 +2,8 @@
 
 #include "base/memory.h"
 #include <stdlib.h>
-#include <time.h>
 
 enum { MIN_RUNS = 2, MAX_RUNS = 1 << 16 };
-
-double vxk_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static int by_value(const void *a, const void *b) {
     double first = *(const double *)a, second = *(const double *)b;

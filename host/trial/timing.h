@@ -1,10 +1,8 @@
 #ifndef VXK_TRIAL_TIMING_H
 #define VXK_TRIAL_TIMING_H
 
+#include "base/clock.h"
 #include <voxkern/status.h>
-
-// Seconds from some fixed moment.
-double vxk_now(void);
 
 typedef struct vxk_timing {
     double best, median;

@@ -1,8 +1,8 @@
 // A caller's own result against the reference.
 #include "base/error.h"
 #include "ops/conv3d/reference.h"
+#include "ops/operator.h"
 #include "tensor/tensor.h"
-#include "trial/operator.h"
 #include "trial/tensors.h"
 #include <math.h>
 #include <voxkern/trial.h>
@@ -36,7 +36,7 @@ static double rounding_error(const vxk_conv3d_problem *p, const vxk_conv3d_filte
 }
 
 static vxk_status measure_direct_error(const vxk_operator *op, const vxk_tensor *input, double *squared) {
-    vxk_conv3d_params params = vxk_operator_conv3d(op);
+    vxk_conv3d_params params = vxk_operator_conv3d(op, NULL, 0);
     vxk_conv3d_problem p;
     vxk_tensor x;
     VXK_TRY(vxk_conv3d_resolve(&params, input, &p));

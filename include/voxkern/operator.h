@@ -62,6 +62,9 @@ typedef struct vxk_operator {
 // "conv3d", "tile" and so on, or NULL for a value outside the enum.
 VXK_API const char *vxk_operator_name(vxk_operator_kind kind);
 
+// "add", "leaky_relu" and so on, or NULL for a value outside the enum.
+VXK_API const char *vxk_step_name(vxk_step_kind kind);
+
 // The operator called `name`, with default parameters.
 VXK_API vxk_status vxk_operator_init(const char *name, vxk_operator *op);
 

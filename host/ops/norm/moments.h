@@ -8,6 +8,10 @@
 
 #include <voxkern/norm.h>
 
+static inline float vxk_norm_epsilon(const vxk_norm_params *params) {
+    return params->epsilon > 0 ? params->epsilon : 1e-5F;
+}
+
 // Checks the operands of either norm. Those after `x` may be NULL.
 vxk_status vxk_norm_check(const vxk_norm_params *params, const vxk_tensor *x, const vxk_tensor *scale,
                           const vxk_tensor *bias, const vxk_tensor *mean, const vxk_tensor *variance);

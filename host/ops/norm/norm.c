@@ -19,7 +19,7 @@ static vxk_status resolve(vxk_norm_params params, const vxk_tensor *const *given
                           vxk_norm_problem *p) {
     VXK_TRY(resolve_input(params.layout, given[VXK_NORM_X], p));
     VXK_REQUIRE(params.epsilon >= 0 && isfinite(params.epsilon), "epsilon is %g", params.epsilon);
-    p->epsilon = params.epsilon > 0 ? params.epsilon : 1e-5F;
+    p->epsilon = vxk_norm_epsilon(&params);
     if (params.groups && !given[VXK_NORM_MEAN]) {
         VXK_REQUIRE(params.groups > 0 && p->channels % params.groups == 0,
                     "%" PRId64 " groups do not divide %" PRId64 " channels", params.groups, p->channels);

@@ -34,12 +34,6 @@ static inline vxk_status vxk_check_volume(const vxk_tensor *x, vxk_layout layout
     return VXK_OK;
 }
 
-static inline vxk_tensor vxk_dense_like(const vxk_tensor *x) {
-    vxk_tensor dense = {.dtype = x->dtype, .rank = x->rank};
-    for (int i = 0; i < x->rank; i++) dense.shape[i] = x->shape[i];
-    return dense;
-}
-
 static inline vxk_status vxk_check_along(int axis, const char *what, int64_t value, int64_t least) {
     VXK_REQUIRE(value >= least && value <= VXK_MAX_VOLUME_EXTENT,
                 "%s in %s is %" PRId64 ", outside %" PRId64 " to %d", what, vxk_spatial_axis_name(axis),
