@@ -220,12 +220,29 @@ static void an_operator_takes_only_its_own_shape(void **state) {
     vxk_conv3d_destroy(op);
 }
 
+static void wrong_phases(void **state) {
+    call c = {.device = device_of(state)};
+    REFUSED(VXK_F32, c.params.output_padding[1] = 1,
+            "output padding in height is 1, but the convolution is not transposed");
+    REFUSED(VXK_F32, c.params.transposed = true, "input has 3 channels, weights expect 4");
+    REFUSED(VXK_F32, (c.params.transposed = true, c.w.shape[4] = 3, c.params.pad_before[0] = 6),
+            "padding of 6 and 0 in depth leaves none of the 6 outputs");
+    REFUSED(VXK_F32, (c.params.transposed = c.params.ceil_mode = true, c.w.shape[4] = 3),
+            "a transposed convolution has no ceil mode");
+    REFUSED(VXK_F32, c.params.upsampling[2] = 9, "upsampling in width is 9, outside 1 to 8");
+    REFUSED(VXK_F32, c.params.upsampling[2] = c.params.dilation[2] = 2,
+            "upsampling in width needs dilation 1, not 2");
+    REFUSED(VXK_F32, c.params.upsampling[2] = c.params.stride[0] = 2, "upsampling needs stride 1");
+    REFUSED(VXK_U8, c.params.upsampling[2] = 2, "upsampling takes f32 or f16, not u8");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_ALL_DEVICES(the_unchanged_call_is_valid),
         ON_ALL_DEVICES(wrong_types),
         ON_ALL_DEVICES(wrong_shapes),
         ON_ALL_DEVICES(wrong_geometry),
+        ON_ALL_DEVICES(wrong_phases),
         ON_ALL_DEVICES(sizes_that_overflow),
         ON_ALL_DEVICES(wrong_activations),
         ON_ALL_DEVICES(wrong_quantization),

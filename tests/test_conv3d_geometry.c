@@ -155,10 +155,80 @@ static void a_stride_may_dwarf_the_input(void **state) {
     }
 }
 
+static void fill_ones(conv_case *c) {
+    fill_constant(&c->volume, 1);
+    fill_constant(&c->filter, 1);
+}
+
+static void verify_last_plane_is_the_bias(conv_case *c, const vxk_tensor *y) {
+    verify_like_reference(c, y);
+    for (int64_t i = index_of(y, 0, 5, 0, 0); i < count_elements(y); i++)
+        verify_element(c, y, i, get_element(&c->bias.view, 0));
+}
+
+static void verify_eights(conv_case *c, const vxk_tensor *y) {
+    for (int64_t i = 0; i < count_elements(y); i++) verify_element(c, y, i, 8);
+}
+
+static void output_padding_is_computed(void **state) {
+    conv_problem beyond =
+        CONV_PROBLEM(VXK_F32, .cin = 1, .cout = 1, .in = {2, 3, 4}, .kernel = {3, 3, 3}, .bias = true,
+                     .params = {.transposed = true,
+                                .stride = {2, 2, 2},
+                                .pad_before = {0, 1, 1},
+                                .pad_after = {0, 1, 1},
+                                .output_padding = {1, 0, 1}});
+    assert_output_extents(beyond, 6, 5, 8);
+    verify_every_row(device_of(state), beyond, NULL, verify_last_plane_is_the_bias);
+
+    conv_problem within = CONV_PROBLEM(VXK_F32, .cin = 1, .cout = 1, .in = {6, 6, 6}, .kernel = {2, 2, 2},
+                                       .params = {.transposed = true,
+                                                  .dilation = {2, 2, 2},
+                                                  .pad_before = {3, 3, 3},
+                                                  .pad_after = {3, 3, 3},
+                                                  .output_padding = {1, 1, 1}});
+    assert_output_extents(within, 3, 3, 3);
+    verify_every_row(device_of(state), within, fill_ones, verify_eights);
+}
+
+static void transposed_same_padding_multiplies_the_extents(void **state) {
+    conv_problem problem = CONV_PROBLEM(
+        VXK_F32, .cin = 6, .cout = 4, .in = {5, 5, 5}, .kernel = {3, 1, 4}, .bias = true,
+        .params = {.transposed = true, .groups = 2, .stride = {2, 2, 3}, .padding = VXK_PAD_SAME});
+    assert_output_extents(problem, 10, 10, 15);
+    check_problem(state, problem);
+}
+
+// Under taps of 1, 10 and 100, the inputs 1, 2, 3 tell where each tap went.
+static void fill_digits(conv_case *c) {
+    for (int64_t i = 0; i < 3; i++) set_element(&c->volume, i, (double)i + 1);
+    for (int64_t i = 0; i < 3; i++) set_element(&c->filter, i, i == 0 ? 1 : i == 1 ? 10 : 100);
+}
+
+static void verify_digits(conv_case *c, const vxk_tensor *y) {
+    static const double transposed[] = {1, 10, 102, 20, 203, 30, 300}, upsampled[] = {211, 221, 322, 332};
+    assert_int_equal(count_elements(y), c->params.transposed ? VXK_COUNT(transposed) : VXK_COUNT(upsampled));
+    for (int64_t i = 0; i < count_elements(y); i++)
+        verify_element(c, y, i, (c->params.transposed ? transposed : upsampled)[i]);
+}
+
+static void phases_interleave_in_order(void **state) {
+    conv_problem transposed =
+                     CONV_PROBLEM(VXK_F32, .cin = 1, .cout = 1, .in = {1, 1, 3}, .kernel = {1, 1, 3}),
+                 upsampled = transposed;
+    transposed.params = (vxk_conv3d_params){.transposed = true, .stride = {1, 1, 2}};
+    upsampled.params.upsampling[2] = 2;
+    verify_every_row(device_of(state), transposed, fill_digits, verify_digits);
+    verify_every_row(device_of(state), upsampled, fill_digits, verify_digits);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_FAST_DEVICES(a_stride_may_dwarf_the_input),
         ON_FAST_DEVICES(degenerate_extents),
+        ON_FAST_DEVICES(output_padding_is_computed),
+        ON_FAST_DEVICES(transposed_same_padding_multiplies_the_extents),
+        ON_FAST_DEVICES(phases_interleave_in_order),
         ON_FAST_DEVICES(every_remainder_of_channels),
         ON_FAST_DEVICES(every_remainder_of_extents),
         ON_FAST_DEVICES(no_parameter_is_ignored),

@@ -48,6 +48,25 @@ INLINE void store_raw_block(global sum *workspace, const conv_args *a, const blo
     }
 }
 
+INLINE void add_residual_block(block *b, global const element *residual, const conv_args *a,
+                               block_position p) {
+#ifdef ADDS
+    UNROLLED_FOR (int row = 0; row < ROWS; row++) {
+        uint slot = p.slot + row * p.row_gap;
+        place voxel = locate(&a->slab, slot);
+        bool exists = slot < a->slab.count && voxel.at[2] < a->axes[2].out;
+        UNROLLED_FOR (int column = 0; column < COLUMNS; column += 4) {
+            uint channel = p.channel + column / 4 * p.column_gap;
+            sum4 four =
+                add_residual(four_across(b, row, column), residual, a, voxel, p.group * a->cout + channel,
+                             a->residual.channel, exists ? a->cout - channel : 0);
+            sum *s = &b->sums[row][column];
+            s[0] = four.x, s[1] = four.y, s[2] = four.z, s[3] = four.w;
+        }
+    }
+#endif
+}
+
 typedef struct outputs {
     element4 fours[ROWS][COLUMNS / 4];
 } outputs;

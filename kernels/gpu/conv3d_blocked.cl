@@ -106,7 +106,7 @@ INLINE block_position position_of(const conv_args *a, uint id) {
 }
 
 WAVE_ATTRIBUTE kernel void conv3d_blocked(global const element *restrict x, WEIGHTS weights,
-                                          global const float *restrict terms, global element *restrict y,
+                                          global const float *restrict terms, OUTPUT_PARAMS,
                                           const conv_args a) {
     block_position p = position_of(&a, get_global_id(0));
     if (p.slot >= a.slab.count) return;
@@ -118,6 +118,7 @@ WAVE_ATTRIBUTE kernel void conv3d_blocked(global const element *restrict x, WEIG
         store_raw_block((global sum *)y, &a, &b, p);
         return;
     }
+    add_residual_block(&b, residual, &a, p);
     outputs o = finish_block(&b, terms, &a, p);
     place first = locate(&a.slab, p.slot);
     UNROLLED_FOR (int row = 0; row < ROWS; row++)

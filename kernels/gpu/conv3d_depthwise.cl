@@ -34,8 +34,7 @@ INLINE void add_columns(sum sums[VOXELS], global const element *x, global const 
 }
 
 kernel void conv3d_depthwise(global const element *restrict x, global const sum *restrict weights,
-                             global const float *restrict terms, global element *restrict y,
-                             const conv_args a) {
+                             global const float *restrict terms, OUTPUT_PARAMS, const conv_args a) {
     uint id = get_global_id(0), channel, cell;
     take_channel_and_cell(&a, &id, a.groups * a.cout, a.slab.count / VOXELS, &channel, &cell);
     if (id > 0) return;
@@ -49,8 +48,10 @@ kernel void conv3d_depthwise(global const element *restrict x, global const sum 
     for (; tap < taps; tap++) add_columns(sums, x, weights + channel, &a, window, origin, tap, 1);
 
     channel_terms t = repeat_terms(terms + channel, &a);
-    UNROLLED_FOR (int i = 0; i < VOXELS; i += 4)
-        scatter(y, offset_of(&a.y, first, channel) + along(&a.y, 2, i), a.y.axis[2],
-                a.axes[2].out - first.at[2] - i,
-                finish_sums((sum4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]), t, &a));
+    UNROLLED_FOR (int i = 0; i < VOXELS; i += 4, first.at[2] += 4) {
+        int count = a.axes[2].out - first.at[2];
+        sum4 four = add_residual((sum4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]), residual, &a, first,
+                                 channel, a.residual.axis[2], count);
+        scatter(y, offset_of(&a.y, first, channel), a.y.axis[2], count, finish_sums(four, t, &a));
+    }
 }

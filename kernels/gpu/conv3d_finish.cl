@@ -2,7 +2,7 @@
 #include "gpu/output.h"
 
 kernel void conv3d_finish(global const sum *restrict workspace, global const float *restrict terms,
-                          global element *restrict y, const conv_args a) {
+                          OUTPUT_PARAMS, const conv_args a) {
     uint group = get_global_id(0), four, slot;
     take_channel_and_cell(&a, &group, CEIL_DIV(a.cout, 4), a.slab.count, &four, &slot);
     place p = locate(&a.slab, slot);
@@ -12,6 +12,7 @@ kernel void conv3d_finish(global const sum *restrict workspace, global const flo
     for (uint part = 0; part < a.parts; part++)
         sums += *(global const sum4 *)(workspace + raw_sum_at(&a, part * a.groups + group, slot, 4 * four));
     uint channel = group * a.cout + 4 * four;
+    sums = add_residual(sums, residual, &a, p, channel, a.residual.channel, a.cout - 4 * four);
     store_channels(y, &a, offset_of(&a.y, p, channel), a.cout - 4 * four,
                    finish_sums(sums, load_terms(terms + channel, &a), &a));
 }

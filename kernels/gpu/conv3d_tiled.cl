@@ -155,8 +155,8 @@ INLINE void multiply_tile(block *b, local const tile *t, uint item) {
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 conv3d_tiled(global const element *restrict x, global const uint4 *restrict weights,
-             global const float *restrict terms, global element *restrict y,
-             global const uint4 *restrict quads, const conv_args a) {
+             global const float *restrict terms, OUTPUT_PARAMS, global const uint4 *restrict quads,
+             const conv_args a) {
     local tile tiles[2];
     local offset tile_voxels[TILE_ROWS];
     uint item = get_local_id(0), id = get_group_id(0);
@@ -183,6 +183,7 @@ conv3d_tiled(global const element *restrict x, global const uint4 *restrict weig
     p.slot += first_row(item);
     p.channel += first_column(item);
     restore_weight_shift(&b, &a);
+    if (!a.raw) add_residual_block(&b, residual, &a, p);
     // 8-bit sums are finished in loops, and PoCL 7 miscompiles a kernel with barriers that can skip those.
     outputs o;
     if (TYPE == TYPE_U8 || !a.raw) o = finish_block(&b, terms, &a, p);

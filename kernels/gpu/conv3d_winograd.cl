@@ -124,26 +124,30 @@ INLINE bool is_output(const conv_args *a, place p) {
     return p.at[1] < a->axes[1].out && p.at[2] < a->axes[2].out;
 }
 
-// Returns a bit for each output that is not finite.
-INLINE uint store_plane(global element *y, const conv_args *a, const float v[PLANE], share s,
-                        channel_terms t) {
+// Leaves out the rows with a sum that is not finite, and returns a bit for each of their outputs.
+INLINE uint store_plane(OUTPUT_PARAMS, const conv_args *a, const float v[PLANE], share s, channel_terms t) {
     uint suspects = 0;
     UNROLLED_FOR (int h = 0; h < TILE; h++) {
         const float *row = v + h * POINTS;
         int count = 0;
+        bool spoiled = false;
         UNROLLED_FOR (int w = 0; w < TILE; w++) {
             bool exists = is_output(a, moved(a, s.first, h, w));
             count += exists;
-            suspects |= (uint)(exists && !isfinite(row[w])) << (h * TILE + w);
+            spoiled |= exists && !isfinite(row[w]);
         }
-        scatter(y, offset_of(&a->y, moved(a, s.first, h, 0), s.channel), along(&a->y, 2, a->axes[2].dilation),
-                count, finish_sums((sum4)(row[0], row[1], row[2], row[3]), t, a));
+        suspects |= spoiled ? ((1U << count) - 1) << h * TILE : 0;
+        place first = moved(a, s.first, h, 0);
+        sum4 sums = add_residual((sum4)(row[0], row[1], row[2], row[3]), residual, a, first, s.channel,
+                                 along(&a->residual, 2, a->axes[2].dilation), count);
+        scatter(y, offset_of(&a->y, first, s.channel), along(&a->y, 2, a->axes[2].dilation),
+                spoiled ? 0 : count, finish_sums(sums, t, a));
     }
     return suspects;
 }
 
 kernel void winograd_output(global const element *restrict x, global const float *restrict weights,
-                            global const float *restrict terms, global element *restrict y,
+                            global const float *restrict terms, OUTPUT_PARAMS,
                             global const float *restrict workspace, const conv_args a) {
     share s = share_of(&a, get_global_id(0), is_flat(&a) ? 1 : TILE, a.cout);
     s.first.at[0] += s.plane * a.axes[0].dilation;
@@ -156,9 +160,10 @@ kernel void winograd_output(global const element *restrict x, global const float
     // The transforms spread a NaN or an infinity over the tile, and can overflow where the direct sum does
     // not.
     channel_terms t = repeat_terms(terms + s.channel, &a);
-    for (uint suspects = store_plane(y, &a, v, s, t), i = 0; suspects; suspects >>= 1, i++) {
+    for (uint suspects = store_plane(y, residual, &a, v, s, t), i = 0; suspects; suspects >>= 1, i++) {
         place p = moved(&a, s.first, i / TILE, i % TILE);
-        if (suspects & 1)
-            y[offset_of(&a.y, p, s.channel)] = finish_sums(direct_sum(x, weights, &a, p, s.channel), t, &a).x;
+        if (!(suspects & 1)) continue;
+        sum4 total = add_residual(direct_sum(x, weights, &a, p, s.channel), residual, &a, p, s.channel, 0, 1);
+        y[offset_of(&a.y, p, s.channel)] = finish_sums(total, t, &a).x;
     }
 }

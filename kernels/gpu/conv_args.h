@@ -39,10 +39,10 @@ typedef struct slab_args {
 } slab_args;
 
 typedef struct conv_args {
-    volume_view x, y; // from the slab's first batch on
-    i64 x_group;      // elements from one group's channels to the next one's
-    i64 sums_at;      // words before the raw sums, which are [part][group][slot][pitch]
-    i64 staged_at;    // words before the unfolded input
+    volume_view x, y, residual; // from the slab's first batch on
+    i64 x_group;                // elements from one group's channels to the next one's
+    i64 sums_at;                // words before the raw sums, which are [part][group][slot][pitch]
+    i64 staged_at;              // words before the unfolded input
     window_axis axes[3];
     slab_args slab;
     epilogue_args epilogue;

@@ -8,6 +8,25 @@
 #include "gpu/words.h"
 #include "lib/epilogue.h"
 
+// With ADDS, the residual may be the output itself.
+#ifdef ADDS
+#define OUTPUT_PARAMS global element *y, global const element *residual
+#else
+#define OUTPUT_PARAMS global element *restrict y, global const element *residual
+#endif
+
+// With ADDS, adds the residual to the first `count` sums. It has them `step` elements apart from `p` on.
+INLINE sum4 add_residual(sum4 sums, global const element *residual, const conv_args *a, place p, uint channel,
+                         offset step, int count) {
+#ifdef ADDS
+    offset at = offset_of(&a->residual, p, channel);
+    float added[4];
+    UNROLLED_FOR (int i = 0; i < 4; i++) added[i] = real_of(i < count ? residual[at + i * step] : 0);
+    sums += (sum4)(added[0], added[1], added[2], added[3]);
+#endif
+    return sums;
+}
+
 typedef struct channel_terms {
     vec bias;
     channel_scales scales; // for 8-bit tensors

@@ -1,10 +1,9 @@
-// A task's block: where it lies, and how its rows get into scratch memory and out of it.
+// A task's block, and where its rows lie in the tensors.
 #ifndef VXK_KERNELS_CONV3D_BLOCK_H
 #define VXK_KERNELS_CONV3D_BLOCK_H
 
 #include "portable/conv3d_args.h"
-#include "portable/conv3d_runs.h"
-#include "portable/interleave.h"
+#include "portable/elements.h"
 #include "portable/worker.h"
 
 typedef struct block_range {
@@ -17,8 +16,10 @@ typedef struct block_range {
 
 typedef struct block {
     const conv3d_args *args;
-    GLOBAL const char *x; // at the block's batch entry, as is y
+    GLOBAL const char *x, *residual; // at the block's batch entry, as are the next three
     GLOBAL char *y;
+    GLOBAL const float *norm;
+    GLOBAL float *moments; // and at its part
     GLOBAL const float *weights, *terms;
     GLOBAL const int *taps;
     GLOBAL float *scratch;
@@ -44,36 +45,27 @@ INLINE block_range find_range(const block_axis *axis, int index) {
     return r;
 }
 
-// Returns false for a block past the end of its phase.
-INLINE bool find_block(block *b, int task, GLOBAL const char *x, GLOBAL char *y) {
+// `b` starts with its buffers. Returns false for a block past the end of its phase.
+INLINE bool find_block(block *b, int task) {
     const conv3d_args *a = b->args;
     b->first_output = task % a->slices * a->slice;
     b->outputs = MIN(a->slice, a->cout - b->first_output);
     task /= a->slices;
+    int parts = 1, size = element_size(a->type);
     for (int i = 2; i >= 0; i--) {
         int blocks = a->axes[i].blocks * a->axes[i].phases;
-        b->ranges[i] = find_range(&a->axes[i], task % blocks);
-        if (b->ranges[i].count <= 0) return false;
-        task /= blocks;
+        b->ranges[i] = find_range(&a->axes[i], task / parts % blocks);
+        parts *= blocks;
     }
-    b->group = task % a->groups;
-    b->x = x + (a->x.offset + task / a->groups * a->x.batch) * element_size(a->type);
-    b->y = y + (a->y.offset + task / a->groups * a->y.batch) * element_size(a->type);
-    return true;
+    b->group = task / parts % a->groups;
+    i64 batch = task / parts / a->groups;
+    b->x += (a->x.offset + batch * a->x.batch) * size;
+    b->y += (a->y.offset + batch * a->y.batch) * size;
+    b->residual += (a->residual.offset + batch * a->residual.batch) * size;
+    b->norm += a->norm_at + batch * 3 * a->groups * a->cin;
+    b->moments += a->moments_at + batch * a->moments_batch + (i64)(task % parts) * 3 * a->groups * a->cout;
+    return b->ranges[0].count > 0 && b->ranges[1].count > 0 && b->ranges[2].count > 0;
 }
-
-// The kernel `name`, which calls convolve(block *) for each block.
-#define CONV3D_KERNEL(name, convolve)                                                                        \
-    KERNEL void name(GLOBAL const char *x, GLOBAL char *y, GLOBAL const float *weights,                      \
-                     GLOBAL const float *terms, GLOBAL const int *taps, GLOBAL float *scratch,               \
-                     GLOBAL int *tickets, conv3d_args args WORKER_PARAM) {                                   \
-        block b = {.args = &args, .weights = weights, .terms = terms, .taps = taps};                         \
-        b.scratch = scratch + WORKER * args.scratch.size;                                                    \
-        for (int task = 0; next_task(tickets, args.tasks, args.workers, &task);)                             \
-            if (find_block(&b, task, x, y)) convolve(&b);                                                    \
-    }                                                                                                        \
-    HOST_ENTRY(name, conv3d_args, buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5],    \
-               buffers[6])
 
 INLINE bool is_inside(const block_range *range, int staged) {
     return staged >= range->begin && staged < range->end;
@@ -113,101 +105,45 @@ INLINE row input_row(const block *b, int d, int h, int first_channel, int channe
     return r;
 }
 
-// The task's channels of `voxels` outputs from (d, h, w) of the block on.
-INLINE row output_row(const block *b, int d, int h, int w, int voxels) {
+// `voxels` outputs from (d, h, w) of the block on. Of joined phases, it holds all along the width, and is
+// number `line` of those along the other two axes.
+typedef struct stretch {
+    int d, h, w, voxels, line;
+} stretch;
+
+// The task's channels of a stretch, in a tensor like the output.
+INLINE row row_like_output(const block *b, GLOBAL const char *tensor, const volume_view *view, stretch s) {
     const conv3d_args *a = b->args;
-    int index[3] = {d, h, w};
-    i64 at = (b->group * a->cout + b->first_output) * a->y.channel;
+    const block_axis *height = &a->axes[1], *width = &a->axes[2];
+    int index[3] = {s.d, s.h, s.w};
     UNROLLED_FOR (int i = 0; i < 3; i++)
-        at += (b->ranges[i].first_out + index[i] * a->axes[i].phases) * a->y.axis[i];
-    row r = {b->y + at * element_size(a->type),
-             a->y.axis[2] * a->axes[2].phases,
-             a->y.channel,
-             voxels,
+        index[i] = (b->ranges[i].first_out + index[i] * a->axes[i].phases) * a->axes[i].spread;
+    if (s.line) {
+        index[0] += s.line / height->spread;
+        index[1] += s.line % height->spread;
+    }
+    i64 at = (b->group * a->cout + b->first_output) * view->channel, size = element_size(a->type);
+    UNROLLED_FOR (int i = 0; i < 3; i++) at += index[i] * view->axis[i];
+    row r = {(GLOBAL char *)tensor + at * size,
+             view->axis[2] * width->phases,
+             view->channel,
+             s.voxels,
              b->outputs,
              0};
-    if (h + 1 < b->ranges[1].count) r.ahead = a->y.axis[1] * a->axes[1].phases * element_size(a->type);
+    if (width->spread > 1) r.voxels = MIN(s.voxels * width->spread, width->extent - index[2]);
+    if (index[0] >= a->axes[0].extent || index[1] >= height->extent) r.voxels = 0;
+    if (s.h + 1 < b->ranges[1].count) r.ahead = view->axis[1] * height->phases * height->spread * size;
     return r;
 }
 
+INLINE row output_row(const block *b, stretch s) { return row_like_output(b, b->y, &b->args->y, s); }
+
+INLINE stretch whole_line(const block *b, int d, int h) { return (stretch){d, h, 0, b->ranges[2].count, 0}; }
+
+// Where the terms of a joined phase start, and for the next `phase` where they end.
+INLINE int phase_start(const block *b, int phase) { return phase ? b->taps[b->args->terms + phase - 1] : 0; }
+
 // The two orders of a row in scratch memory.
 enum { AS_VOXELS, AS_PLANES };
-
-// The order in which the row can move in dense runs, or else the one that is wanted.
-INLINE int order_in_tensor(row r, int wanted) {
-    if (r.channels == 1) return wanted;
-    return r.channel_stride == 1 ? AS_VOXELS : r.voxel_stride == 1 ? AS_PLANES : wanted;
-}
-
-INLINE runs runs_of(row r, int order, i64 pitch) {
-    runs voxels = {r.voxel_stride, r.channels == 1 ? 1 : r.channel_stride, pitch, r.voxels, r.channels,
-                   r.ahead};
-    runs planes = {r.channel_stride, r.voxel_stride, pitch, r.channels, r.voxels, r.ahead};
-    return order == AS_VOXELS ? voxels : planes;
-}
-
-INLINE i64 transit_pitch(row r, int order) {
-    return order == AS_VOXELS ? r.channels : (CEIL_DIV(r.voxels, LANES) | 1) * LANES;
-}
-
-INLINE void reorder(row r, int to_order, GLOBAL const float *from, i64 from_pitch, GLOBAL float *to,
-                    i64 to_pitch) {
-    if (to_order == AS_VOXELS)
-        planes_to_voxels(from, from_pitch, r.voxels, r.channels, to, to_pitch);
-    else
-        voxels_to_planes((GLOBAL const char *)from, from_pitch * (i64)sizeof(float), r.voxels, r.channels, 0,
-                         to, to_pitch);
-}
-
-// May write up to LANES voxels past the end.
-INLINE void read_row(const block *b, row r, int order, GLOBAL float *to, i64 pitch) {
-    int found = order_in_tensor(r, order);
-    GLOBAL float *transit = b->scratch + b->args->scratch.transit;
-    if (found == order) {
-        read_runs(b->args->type, r.first, runs_of(r, order, pitch), to);
-    } else if (order == AS_PLANES && b->args->type == TYPE_F32 && r.voxels >= LANES && r.channels >= 4) {
-        voxels_to_planes(r.first, r.voxel_stride * (i64)sizeof(float), r.voxels, r.channels, r.ahead, to,
-                         pitch);
-    } else {
-        read_runs(b->args->type, r.first, runs_of(r, found, transit_pitch(r, found)), transit);
-        reorder(r, order, transit, transit_pitch(r, found), to, pitch);
-    }
-}
-
-INLINE void write_row(const block *b, row r, int order, GLOBAL const float *from, i64 pitch) {
-    const conv3d_args *a = b->args;
-    int found = order_in_tensor(r, order);
-    // Voxels that end in part of a vector are packed first, so that they leave as one run.
-    bool gapped = order == AS_VOXELS && r.channels % LANES != 0 && r.voxel_stride == r.channels &&
-                  (r.channels < LANES || a->streaming || X86_BITS != 512);
-    if (found != order || gapped) {
-        GLOBAL float *transit = b->scratch + a->scratch.transit;
-        if (found != order)
-            reorder(r, found, from, pitch, transit, transit_pitch(r, found));
-        else
-            pack_voxels(from, pitch, r.voxels, r.channels, transit);
-        from = transit;
-        pitch = transit_pitch(r, found);
-    }
-    write_runs(a->type, from, runs_of(r, found, pitch), &a->epilogue, a->streaming, r.first);
-}
-
-// Stages the plane `d` of the block as [height][width][channel], with room for whole spans.
-OUTLINED void stage_plane(const block *b, int d, int first_channel, int channels, GLOBAL float *to) {
-    const conv3d_args *a = b->args;
-    const block_range *width = &b->ranges[2];
-    i64 pitch = a->staged_pitch;
-    vec padding = SPLAT((float)a->padding);
-    for (int h = 0; h < b->ranges[1].span; h++, to += a->axes[2].span * pitch) {
-        row r = input_row(b, d, h, first_channel, channels);
-        int filled = 0;
-        if (r.voxels > 0) {
-            fill(to, width->begin * pitch, padding);
-            read_row(b, r, AS_VOXELS, to + width->begin * pitch, pitch);
-            filled = width->end;
-        }
-        fill(to + filled * pitch, (width->span - filled) * pitch, padding);
-    }
-}
 
 #endif

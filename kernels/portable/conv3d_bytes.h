@@ -2,7 +2,7 @@
 #ifndef VXK_KERNELS_CONV3D_BYTES_H
 #define VXK_KERNELS_CONV3D_BYTES_H
 
-#include "portable/conv3d_block.h"
+#include "portable/conv3d_rows.h"
 #include "portable/dot_product.h"
 
 enum { VECTOR_BYTES = 4 * LANES };

@@ -142,7 +142,7 @@ INLINE voxels find_input(const block *b) {
     const conv3d_args *a = b->args;
     i64 size = element_size(a->type), pitch = a->staged_pitch * (i64)sizeof(float);
     // Long lines are worth staging: they are then f32, and have their padding.
-    if (a->x.channel == 1 && b->outputs >= LANES && taps_per_line(&a->axes[2]) <= 3) {
+    if (a->x.channel == 1 && !a->normalizes && b->outputs >= LANES && taps_per_line(&a->axes[2]) <= 3) {
         voxels x = {input_row(b, 0, 0, b->first_output, 0).first, {0, 0, 0}, a->type, true};
         for (int i = 0; i < 3; i++) x.pitches[i] = a->x.axis[i] * a->axes[i].in_step * size;
         x.first -= b->ranges[2].begin * x.pitches[2];
@@ -161,13 +161,13 @@ INLINE voxels find_input(const block *b) {
 INLINE voxels find_output(const block *b, int d, int h) {
     const conv3d_args *a = b->args;
     i64 size = element_size(a->type), pitch = a->sums_pitch * (i64)sizeof(float);
-    voxels in_place = {output_row(b, d, h, 0, 0).first,
+    voxels in_place = {output_row(b, whole_line(b, d, h)).first,
                        {0, a->y.axis[1] * a->axes[1].phases * size, a->y.axis[2] * size},
                        a->type,
                        true};
     voxels staged = {
         (GLOBAL char *)(b->scratch + a->scratch.sums), {0, a->axes[2].block * pitch, pitch}, TYPE_F32, false};
-    return a->y.channel == 1 && b->outputs >= LANES ? in_place : staged;
+    return a->y.channel == 1 && b->outputs >= LANES && !a->adds && !a->measures ? in_place : staged;
 }
 
 INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
@@ -195,8 +195,8 @@ INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
         }
     }
     for (int i = 0; !y.in_place && i < rows; i++)
-        write_sums(b, output_row(b, d, h + i, 0, count), AS_VOXELS,
-                   (GLOBAL float *)(y.first + i * y.pitches[1]), a->sums_pitch, a->type >= TYPE_U8);
+        write_sums(b, whole_line(b, d, h + i), AS_VOXELS, (GLOBAL float *)(y.first + i * y.pitches[1]),
+                   a->sums_pitch, a->type >= TYPE_U8);
 }
 
 OUTLINED void convolve(const block *b) {
@@ -205,4 +205,4 @@ OUTLINED void convolve(const block *b) {
         for (int h = 0; h < b->ranges[1].count; h += HEIGHT) convolve_rows(b, &x, d, h);
 }
 
-CONV3D_KERNEL(conv3d_depthwise, convolve)
+CONV3D_KERNEL(conv3d_depthwise, convolve, AS_VOXELS)

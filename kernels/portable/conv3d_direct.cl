@@ -6,7 +6,7 @@
 // Input needs no staging if it needs no conversion, no reordering and no padding.
 INLINE bool can_read_in_place(const block *b) {
     const conv3d_args *a = b->args;
-    bool in_place = a->type == TYPE_F32 && a->x.channel == 1;
+    bool in_place = a->type == TYPE_F32 && a->x.channel == 1 && !a->normalizes && count_joined(a->axes) == 1;
     for (int i = 0; i < 3; i++) {
         // The table of taps holds small positive offsets.
         u64 reach = (u64)a->x.axis[i] * (a->axes[i].taps - 1) * a->axes[i].dilation;
@@ -37,8 +37,17 @@ INLINE product product_over_tensor(const block *b) {
 // Sums can go from the registers to the output if they need no conversion.
 INLINE bool can_write_in_place(const block *b) {
     const conv3d_args *a = b->args;
-    return a->type == TYPE_F32 && a->y.channel == 1 && !a->streaming && a->pass == a->terms &&
-           (MASKED_STORES || b->outputs % LANES == 0) && is_evenly_spaced(b);
+    return a->type == TYPE_F32 && a->y.channel == 1 && !a->streaming && !a->adds && !a->measures &&
+           a->pass == a->terms && (MASKED_STORES || b->outputs % LANES == 0) && is_evenly_spaced(b);
+}
+
+INLINE void multiply_into_output(const block *b, strip s) {
+    product *p = &s.product;
+    p->sums = (GLOBAL float *)output_row(b, (stretch){.w = s.first}).first;
+    p->sums_pitch = b->args->y.axis[2];
+    multiply_strip(b, &s, 0);
+    runs written = {p->sums_pitch, 1, p->sums_pitch, p->row_count, b->outputs, 0};
+    if (b->args->epilogue.activates) activate_runs(p->sums, written, b->args->epilogue);
 }
 
 OUTLINED void convolve(const block *b) {
@@ -47,18 +56,15 @@ OUTLINED void convolve(const block *b) {
     strip s = before_first_strip(b, reads_in_place ? product_over_tensor(b)
                                                    : product_over_staged(b, sizeof(float)));
     i64 plane_pitch = (i64)a->axes[1].span * a->axes[2].span * a->cin;
-    if (writes_in_place) s.product.sums_pitch = a->y.axis[2];
     while (next_strip(b, &s)) {
         for (int d = s.staged; !reads_in_place && d < s.needed; d++)
             stage_plane(b, d, b->group * a->cin, a->cin, b->scratch + a->scratch.staged + d * plane_pitch);
-        if (writes_in_place) s.product.sums = (GLOBAL float *)output_row(b, 0, 0, s.first, 0).first;
-        multiply_strip(b, &s);
-        runs written = {s.product.sums_pitch, 1, s.product.sums_pitch, s.product.row_count, b->outputs, 0};
-        if (!writes_in_place)
-            write_strip(b, &s);
-        else if (a->epilogue.activates)
-            activate_runs(s.product.sums, written, a->epilogue);
+        for (int line = 0; !writes_in_place && line < a->axes[0].spread * a->axes[1].spread; line++) {
+            multiply_strip(b, &s, line);
+            write_strip(b, &s, line);
+        }
+        if (writes_in_place) multiply_into_output(b, s);
     }
 }
 
-CONV3D_KERNEL(conv3d_direct, convolve)
+CONV3D_KERNEL(conv3d_direct, convolve, AS_VOXELS)

@@ -60,10 +60,10 @@ OUTLINED void convolve(const block *b) {
     }
     for (strip s = before_first_strip(b, product_over_staged(b, VALUE_BYTES)); next_strip(b, &s);) {
         if (!offset) stage_planes(b, s.staged, s.needed);
-        multiply_strip(b, &s);
+        multiply_strip(b, &s, 0);
         if (offset) remove_weight_offset(b, &s.product);
-        write_strip(b, &s);
+        write_strip(b, &s, 0);
     }
 }
 
-CONV3D_KERNEL(conv3d_direct_8bit, convolve)
+CONV3D_KERNEL(conv3d_direct_8bit, convolve, AS_VOXELS)

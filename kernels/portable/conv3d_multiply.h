@@ -7,7 +7,7 @@
 #ifndef VXK_KERNELS_CONV3D_MULTIPLY_H
 #define VXK_KERNELS_CONV3D_MULTIPLY_H
 
-#include "portable/conv3d_block.h"
+#include "portable/conv3d_rows.h"
 #include "portable/conv3d_terms.h"
 
 #define MASKED_STORES (X86_BITS == 512)

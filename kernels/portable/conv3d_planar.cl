@@ -17,7 +17,7 @@ INLINE void stage_row(const block *b, int d, int h, GLOBAL float *to) {
         return;
     }
     for (int c = 0; c < r.channels; c++) fill(to + c * pitch, width->begin, SPLAT(0));
-    read_row(b, r, AS_PLANES, to + width->begin, pitch);
+    read_input(b, r, b->group * a->cin, AS_PLANES, to + width->begin, pitch);
     for (int c = 0; c < r.channels; c++)
         fill(to + c * pitch + width->end, CEIL_DIV(width->span, LANES) * LANES - width->end, SPLAT(0));
 }
@@ -41,7 +41,7 @@ INLINE void write_tile(const block *b, GLOBAL float *products, int d, int h) {
         for (int j = 0; j < MIN(side, b->ranges[1].count - h); j++) {
             GLOBAL float *sums = t.values + i * t.row_pitch + j * t.column_pitch;
             if (!finite) repair_row(b, d + i, h + j, sums, 1, a->sums_pitch);
-            write_row(b, output_row(b, d + i, h + j, 0, b->ranges[2].count), AS_PLANES, sums, a->sums_pitch);
+            write_row(b, whole_line(b, d + i, h + j), AS_PLANES, sums, a->sums_pitch);
         }
     }
 }
@@ -67,6 +67,7 @@ INLINE void sum_tiles(const block *b, GLOBAL float *staged, int d, int h, int co
     i64 point_count = count_tile_points(height);
     // The terms buffer ends in zeros.
     planar_product p = {.bias = b->terms + a->groups * a->cout,
+                        .terms = a->terms,
                         .places = list_places(b, count, a->cin * pitch)};
     for (i64 point = 0; point < point_count; point++) {
         p.input = (GLOBAL const char *)(points + point * a->point_pitch);
@@ -85,4 +86,4 @@ INLINE void sum_strip(const block *b, GLOBAL float *staged, int d, int h, int co
         sum_tiles(b, staged, d, h, count);
 }
 
-CONV3D_KERNEL(conv3d_planar, convolve)
+CONV3D_KERNEL(conv3d_planar, convolve, AS_PLANES)

@@ -20,4 +20,4 @@ INLINE void sum_strip(const block *b, GLOBAL float *staged, int d, int h, int co
     sum_rows(b, staged, d, h, count);
 }
 
-CONV3D_KERNEL(conv3d_planar_8bit, convolve)
+CONV3D_KERNEL(conv3d_planar_8bit, convolve, AS_PLANES)

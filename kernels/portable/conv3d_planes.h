@@ -16,14 +16,14 @@ typedef struct planar_product {
     GLOBAL const char *input;
     GLOBAL const float *weights, *bias;
     GLOBAL char *sums;
-    int places;
+    int places, first_term, terms;
 } planar_product;
 
 INLINE void multiply_panel(const block *b, planar_product p, int channels) {
     const conv3d_args *a = b->args;
     GLOBAL const place *places = (GLOBAL const place *)(b->scratch + a->scratch.rows),
                        *end = places + p.places;
-    GLOBAL const int *taps = b->taps, *last_tap = taps + a->terms;
+    GLOBAL const int *taps = b->taps + p.first_term, *last_tap = taps + p.terms;
     i64 sums_pitch = a->sums_pitch;
     for (; places < end; places += VECTORS) {
         GLOBAL const char *input[VECTORS];
@@ -32,7 +32,7 @@ INLINE void multiply_panel(const block *b, planar_product p, int channels) {
             input[j] = p.input + places[j].input;
             UNROLLED_FOR (int i = 0; i < channels; i++) sums[i][j] = splat_lane(p.bias + i);
         }
-        GLOBAL const float *weights = p.weights;
+        GLOBAL const float *weights = p.weights + p.first_term * channels;
         GLOBAL const int *tap = taps;
         do {
             sum_vector voxels[VECTORS];
@@ -90,17 +90,40 @@ INLINE int list_places(const block *b, int rows, i64 input_pitch) {
 INLINE int staged_channels(const conv3d_args *a) { return CEIL_DIV(a->cin, TERM_CHANNELS); }
 INLINE i64 staged_row_pitch(const conv3d_args *a) { return (i64)staged_channels(a) * a->staged_pitch; }
 
+// From rows of the joined phases along the width, `pitch` floats apart, to one row in scratch.points.
+OUTLINED GLOBAL float *interleave_phases(const block *b, GLOBAL const float *sums, i64 pitch) {
+    const conv3d_args *a = b->args;
+    GLOBAL float *joined = b->scratch + a->scratch.points;
+    i64 spread = a->axes[2].spread, count = (i64)a->cout * a->sums_pitch;
+    for (int phase = 0; phase < spread; phase++, sums += pitch)
+        for (i64 i = 0; i < count; i++) joined[i * spread + phase] = sums[i];
+    return joined;
+}
+
 // `rows` outputs from (d, h) on, whose input starts at `staged`.
 INLINE void sum_rows(const block *b, GLOBAL const float *staged, int d, int h, int rows) {
     const conv3d_args *a = b->args;
     GLOBAL float *sums = b->scratch + a->scratch.sums;
-    planar_product p = {(GLOBAL const char *)staged, b->weights + (i64)b->group * a->cout * a->terms,
-                        first_term(b), (GLOBAL char *)sums,
-                        list_places(b, rows, a->axes[1].out_pitch * staged_row_pitch(a))};
-    multiply(b, p, 1);
-    for (int i = 0; i < rows; i++, sums += a->cout * a->sums_pitch)
-        write_sums(b, output_row(b, d, h + i, 0, b->ranges[2].count), AS_PLANES, sums, a->sums_pitch,
-                   TERM_CHANNELS > 1);
+    planar_product p = {.input = (GLOBAL const char *)staged,
+                        .weights = b->weights + (i64)b->group * a->cout * a->terms,
+                        .bias = first_term(b),
+                        .places = list_places(b, rows, a->axes[1].out_pitch * staged_row_pitch(a))};
+    int spread = a->axes[2].spread;
+    i64 row_pitch = (i64)a->cout * a->sums_pitch;
+    for (int line = 0; line < a->axes[0].spread * a->axes[1].spread; line++) {
+        for (int i = 0; i < spread; i++) {
+            p.first_term = phase_start(b, line * spread + i);
+            p.terms = phase_start(b, line * spread + i + 1) - p.first_term;
+            p.sums = (GLOBAL char *)(sums + i * rows * row_pitch);
+            multiply(b, p, 1);
+        }
+        for (int i = 0; i < rows; i++) {
+            GLOBAL float *from = sums + i * row_pitch;
+            write_sums(b, (stretch){d, h + i, 0, b->ranges[2].count, line}, AS_PLANES,
+                       spread > 1 ? interleave_phases(b, from, rows * row_pitch) : from,
+                       (i64)a->sums_pitch * spread, TERM_CHANNELS > 1);
+        }
+    }
 }
 
 // Each kernel defines these two. A strip is `count` tiles from the output (d, h) on, whose input starts at

@@ -2,7 +2,7 @@
 #ifndef VXK_KERNELS_CONV3D_REQUANTIZE_H
 #define VXK_KERNELS_CONV3D_REQUANTIZE_H
 
-#include "portable/conv3d_block.h"
+#include "portable/conv3d_rows.h"
 
 // `count` vectors of sums that share their scales. They go to `bytes`, `lanes` from each; or without it, back
 // to where they were, as floats.
@@ -54,15 +54,15 @@ OUTLINED void write_quantized_row(const block *b, row r, int order, GLOBAL float
         }
         requantize_column(column, scales, *e);
     }
-    if (!straight) write_row(b, r, order, sums, pitch);
+    if (!straight) store_row(b, r, order, sums, pitch, e);
 }
 
 // A row of any type. Sums of 8-bit tensors are integers.
-INLINE void write_sums(const block *b, row r, int order, GLOBAL float *sums, i64 pitch, bool quantized) {
+INLINE void write_sums(const block *b, stretch s, int order, GLOBAL float *sums, i64 pitch, bool quantized) {
     if (quantized)
-        write_quantized_row(b, r, order, sums, pitch);
+        write_quantized_row(b, output_row(b, s), order, sums, pitch);
     else
-        write_row(b, r, order, sums, pitch);
+        write_row(b, s, order, sums, pitch);
 }
 
 #endif

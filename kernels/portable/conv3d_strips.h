@@ -17,7 +17,7 @@ INLINE product product_over(const block *b, GLOBAL const char *input, const i64 
     product p = {
         .input = input, .rows = list_rows(b, counts, window_pitches), .taps = b->taps, .terms = a->terms};
     p.sums = b->scratch + a->scratch.sums;
-    p.sums_pitch = a->sums_pitch;
+    p.sums_pitch = (i64)a->sums_pitch * a->axes[2].spread;
     p.initial = first_term(b);
     p.weights = b->weights + ((i64)b->group * CEIL_DIV(a->cout, LANES) * LANES + b->first_output) * a->terms;
     return p;
@@ -38,7 +38,7 @@ INLINE bool is_evenly_spaced(const block *b) {
         spacing *= b->ranges[i + 1].count;
         if (b->ranges[i].count > 1 && a->y.axis[i] * a->axes[i].phases != spacing) return false;
     }
-    return true;
+    return count_joined(a->axes) == 1;
 }
 
 // The product's rows are the block's voxels from `first` on.
@@ -47,7 +47,6 @@ typedef struct strip {
     int first, voxels, plane_voxels;
     int line_voxels;    // that can be written as one row
     int staged, needed; // input planes before this strip, and with it
-
 } strip;
 
 INLINE strip before_first_strip(const block *b, product p) {
@@ -68,30 +67,41 @@ INLINE bool next_strip(const block *b, strip *s) {
     return true;
 }
 
-// All of the task's output channels, a panel at a time.
-INLINE void multiply_strip(const block *b, const strip *s) {
+// The panel `p` for the joined phase `phase`, whose sums interleave with the other phases' of its line.
+INLINE void multiply_phase(const block *b, product p, int phase) {
+    const conv3d_args *a = b->args;
+    int first = phase_start(b, phase);
+    p.terms = phase_start(b, phase + 1) - first;
+    p.taps += first;
+    p.weights += (i64)first * p.vectors * LANES;
+    if (a->pass < a->terms)
+        multiply_in_passes(b, &p, (box){0, {b->ranges[0].count, b->ranges[1].count, b->ranges[2].count}});
+    else
+        multiply(&p);
+}
+
+// All of the task's output channels, a panel at a time. `line` is as in a stretch.
+INLINE void multiply_strip(const block *b, const strip *s, int line) {
     const conv3d_args *a = b->args;
     product p = s->product;
+    int spread = a->axes[2].spread;
     for (int remaining = CEIL_DIV(b->outputs, LANES); remaining > 0; remaining -= p.vectors) {
         p.vectors = panel_width(remaining, VECTORS);
         p.missing_lanes = p.vectors == remaining ? -b->outputs & (LANES - 1) : 0;
-        if (a->pass < a->terms)
-            multiply_in_passes(b, &p, (box){0, {b->ranges[0].count, b->ranges[1].count, b->ranges[2].count}});
-        else
-            multiply(&p);
+        for (int i = 0; i < spread; i++, p.sums += a->sums_pitch) multiply_phase(b, p, line * spread + i);
         p.weights += (i64)p.vectors * LANES * a->terms;
         p.initial += p.vectors * LANES;
-        p.sums += p.vectors * LANES;
+        p.sums += p.vectors * LANES - spread * a->sums_pitch;
     }
 }
 
-INLINE void write_strip(const block *b, const strip *s) {
+INLINE void write_strip(const block *b, const strip *s, int line) {
     const product *p = &s->product;
     for (int done = 0; done < p->row_count;) {
-        int line = (s->first + done) / s->line_voxels, w = s->first + done - line * s->line_voxels;
+        int index = (s->first + done) / s->line_voxels, w = s->first + done - index * s->line_voxels;
         int voxels = MIN(p->row_count - done, s->line_voxels - w), rows = b->ranges[1].count;
-        write_sums(b, output_row(b, line / rows, line % rows, w, voxels), AS_VOXELS,
-                   p->sums + done * p->sums_pitch, p->sums_pitch, TERM_CHANNELS > 1);
+        write_sums(b, (stretch){index / rows, index % rows, w, voxels, line}, AS_VOXELS,
+                   p->sums + done * p->sums_pitch, b->args->sums_pitch, TERM_CHANNELS > 1);
         done += voxels;
     }
 }

@@ -3,7 +3,7 @@
 #define VXK_KERNELS_CONV3D_TILES_H
 
 #include "lib/winograd.h"
-#include "portable/conv3d_block.h"
+#include "portable/conv3d_rows.h"
 
 // `count` tiles of `vectors` adjacent vectors each, as values and as points. Pitches are in floats.
 typedef struct tiles {
@@ -112,7 +112,11 @@ INLINE vec sum_directly(const block *b, const int index[3], int channel) {
             at += in * a->x.axis[i];
         }
         for (int c = 0; inside && c < a->cin; c++) {
-            float value = gather_elements(b->x + (at + c * a->x.channel) * size, a->type, 0, 1)[0];
+            vec voxel = gather_elements(b->x + (at + c * a->x.channel) * size, a->type, 0, 1);
+            if (a->normalizes)
+                voxel = normalized(voxel, load_norm(b, b->group * a->cin + c, AS_PLANES, 1),
+                                   &a->input_activation);
+            float value = voxel[0];
             if (value != value) return SPLAT(value);
             sums = add_product(sums, SPLAT(value), load_vec(weights + (tap * a->cin + c) * channels));
         }

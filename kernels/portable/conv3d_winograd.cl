@@ -67,7 +67,7 @@ OUTLINED void write_plane(const block *b, int d, GLOBAL float *products) {
         GLOBAL float *sums = t.values;
         for (int h = first; h < MIN(first + width->tile, b->ranges[1].count); h++, sums += t.row_pitch) {
             if (!finite) repair_row(b, d, h, sums, pitch, 1);
-            write_row(b, output_row(b, d, h, 0, b->ranges[2].count), AS_VOXELS, sums, pitch);
+            write_row(b, whole_line(b, d, h), AS_VOXELS, sums, pitch);
         }
     }
 }
@@ -212,4 +212,4 @@ OUTLINED void convolve(const block *b) {
     }
 }
 
-CONV3D_KERNEL(conv3d_winograd, convolve)
+CONV3D_KERNEL(conv3d_winograd, convolve, AS_VOXELS)

@@ -18,6 +18,7 @@ target_link_libraries(test_gpu_rows PRIVATE test_support voxkern_static)
 
 foreach(family mali adreno desktop)
   add_family_test(${family}_random conv3d_random ${family} "${${family}_rows}" TEST_CASES=220 TEST_MAX_WORK=10000000)
+  add_family_test(${family}_fusion conv3d_fusion ${family} "${${family}_rows}" TEST_CASES=40 TEST_MAX_WORK=2000000)
   add_family_test(${family}_rows gpu_rows ${family} "${${family}_rows}")
 endforeach()
 add_family_test(clblast_random conv3d_random desktop "${clblast_rows}" TEST_CASES=44 TEST_MAX_WORK=4000000)
@@ -46,10 +47,13 @@ if(OCLGRIND_DRIVER)
   # It takes every image read for uninitialised, so the other families check that for Adreno's kernel.
   foreach(family mali adreno desktop)
     string(COMPARE NOTEQUAL ${family} adreno without_images)
-    add_family_test(${family}_oclgrind gpu_rows ${family} "${${family}_rows}" TEST_FILTER=small_cases*
-      OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
-      OCLGRIND_UNINITIALIZED=${without_images})
-    set_tests_properties(gpu_${family}_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND")
+    foreach(program gpu_rows conv3d_fusion)
+      add_family_test(${family}_oclgrind_${program} ${program} ${family} "${${family}_rows}" TEST_FILTER=small_cases*
+        OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
+        OCLGRIND_UNINITIALIZED=${without_images})
+      set_tests_properties(gpu_${family}_oclgrind_${program}
+        PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND")
+    endforeach()
   endforeach()
 endif()
 

@@ -36,12 +36,14 @@ typedef union term {
     uint32_t bits;
 } term;
 
-static void describe_activation(const vxk_activation *activation, epilogue_args *args) {
+epilogue_args vxk_conv3d_activation_args(const vxk_activation *activation) {
     vxk_activation_kind kind = activation->kind;
-    args->activates = kind != VXK_ACTIVATION_NONE;
-    args->slope = kind == VXK_ACTIVATION_LEAKY_RELU ? activation->slope : 1;
-    args->low = kind == VXK_ACTIVATION_CLAMP ? activation->min : kind == VXK_ACTIVATION_RELU ? 0 : -INFINITY;
-    args->high = kind == VXK_ACTIVATION_CLAMP ? activation->max : INFINITY;
+    return (epilogue_args){.activates = kind != VXK_ACTIVATION_NONE,
+                           .slope = kind == VXK_ACTIVATION_LEAKY_RELU ? activation->slope : 1,
+                           .low = kind == VXK_ACTIVATION_CLAMP  ? activation->min
+                                  : kind == VXK_ACTIVATION_RELU ? 0
+                                                                : -INFINITY,
+                           .high = kind == VXK_ACTIVATION_CLAMP ? activation->max : INFINITY};
 }
 
 static float quantize_bound(float bound, const vxk_conv3d_problem *p) {
@@ -87,8 +89,8 @@ static void pack_quantized_terms(const vxk_conv3d_op *op, int input_offset, epil
 vxk_status vxk_conv3d_pack_epilogue(vxk_conv3d_op *op, int input_offset, epilogue_args *args,
                                     vxk_buffer **terms) {
     int64_t channels = op->problem.groups * op->problem.cout;
-    *args = (epilogue_args){.term_pitch = (int)vxk_round_up(channels, 16) + TERM_PADDING};
-    describe_activation(&op->problem.activation, args);
+    *args = vxk_conv3d_activation_args(&op->problem.activation);
+    args->term_pitch = (int)vxk_round_up(channels, 16) + TERM_PADDING;
     int64_t size = (int64_t)sizeof(term) * TERM_COUNT * args->term_pitch;
     void *packed = NULL;
     VXK_TRY(create_mapped(op, size, terms, &packed));

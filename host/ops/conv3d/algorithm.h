@@ -22,7 +22,8 @@ typedef struct vxk_conv3d_choice {
 struct vxk_conv3d_op {
     vxk_device *device;
     vxk_conv3d_problem problem;
-    vxk_conv3d_filter filter; // kept after prepare() only on the reference device
+    const vxk_conv3d_problem *joined; // the problem whose phases `problem` joins, or NULL
+    vxk_conv3d_filter filter;         // kept after prepare() only on the reference device
     vxk_conv3d_fusion fusion;
     bool estimates; // buffers are only counted
     vxk_conv3d_choice choice;
@@ -34,7 +35,7 @@ struct vxk_conv3d_op {
     struct vxk_conv3d_piece *pieces; // the phases of a split problem, each an operator of its own
 };
 
-// The views of one run. Those that the fusion does not ask for have no buffer.
+// The views of one run. Those that the fusion does not ask for are of some other buffer.
 typedef struct vxk_conv3d_operands {
     vxk_tensor x, y;
     vxk_conv3d_extras extras;
@@ -45,13 +46,21 @@ typedef struct vxk_conv3d_offers vxk_conv3d_offers;
 // `choice.algorithm` is filled in.
 void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice);
 
+// How an algorithm meets a transposed or upsampling problem.
+typedef enum vxk_phase_support {
+    VXK_PHASES_APART,  // it gets each phase as an ordinary problem
+    VXK_PHASES_JOINED, // it gets them as one where vxk_conv3d_join_phases() can
+    VXK_PHASES_WHOLE,  // it gets the problem as it is
+} vxk_phase_support;
+
 // All three run with the device locked, and never for an empty output. An empty input comes as a view of
-// some other buffer. Only an algorithm that `takes_phases` sees a transposed or upsampling problem.
+// some other buffer.
 typedef struct vxk_conv3d_algorithm {
     const char *name;
     const char *setting_names[VXK_MAX_SETTINGS];
     size_t state_size;
-    bool takes_phases;
+    vxk_phase_support phases;
+    bool fuses_norms; // every algorithm adds a residual
     // Offers choices and returns NULL, or returns why it declines. `op` has its device, problem and filter.
     const char *(*propose)(const vxk_conv3d_op *op, vxk_conv3d_offers *offers);
     // Builds kernels, packs weights and sets op->info.workspace. After VXK_ERROR_BUILD or
@@ -61,7 +70,7 @@ typedef struct vxk_conv3d_algorithm {
 } vxk_conv3d_algorithm;
 
 static inline bool vxk_conv3d_is_split(const vxk_conv3d_op *op, const vxk_conv3d_algorithm *algorithm) {
-    return vxk_conv3d_is_phased(&op->problem) && !algorithm->takes_phases;
+    return vxk_conv3d_is_phased(&op->problem) && algorithm->phases != VXK_PHASES_WHOLE;
 }
 
 // Writes the `size` bytes of `packed`, which start undefined.
@@ -74,6 +83,8 @@ vxk_status vxk_conv3d_pack(vxk_conv3d_op *op, int64_t size, vxk_conv3d_packer pa
 // the filter's weights, padding included, the bias takes `input_offset` out again.
 vxk_status vxk_conv3d_pack_epilogue(vxk_conv3d_op *op, int input_offset, epilogue_args *args,
                                     vxk_buffer **terms);
+
+epilogue_args vxk_conv3d_activation_args(const vxk_activation *activation);
 
 // The input or the output as kernels take it.
 volume_view vxk_conv3d_view(const vxk_conv3d_op *op, const vxk_tensor *view);

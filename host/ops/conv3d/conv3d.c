@@ -1,6 +1,8 @@
 // The public conv3d functions: resolve, choose, prepare, run.
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "device/call.h"
+#include "ops/conv3d/phases.h"
 #include "ops/conv3d/prepare.h"
 #include "ops/conv3d/reference.h"
 #include "tensor/tensor.h"
@@ -60,13 +62,21 @@ static vxk_status choose_and_prepare(vxk_conv3d_op *op, const char *forced, bool
 }
 
 static vxk_conv3d_fusion possible_fusion(const vxk_device *device, const vxk_conv3d_problem *problem) {
-    (void)device, (void)problem;
-    return (vxk_conv3d_fusion){0};
+    bool floats = problem->dtype == VXK_F32 || problem->dtype == VXK_F16;
+    // Phases with gaps between them write over a first pass of the bias.
+    bool writes_once = floats && !vxk_conv3d_has_gaps(problem), on_cpu = device->family == VXK_FAMILY_CPU;
+    return (vxk_conv3d_fusion){
+        .normalizes = writes_once && on_cpu, .adds = writes_once, .measures = writes_once && on_cpu};
 }
 
 vxk_conv3d_fusion vxk_conv3d_possible_fusion(const vxk_device *device, const vxk_conv3d_params *params,
                                              vxk_dtype dtype) {
     vxk_conv3d_problem problem = {.dtype = dtype, .transposed = params->transposed};
+    const int64_t *kernel = params->weights->shape + (params->weights_layout == VXK_OIDHW ? 2 : 0);
+    for (int i = 0; i < 3; i++)
+        problem.axes[i] = (vxk_conv3d_axis){.kernel = kernel[i],
+                                            .stride = vxk_max(params->stride[i], 1),
+                                            .dilation = vxk_max(params->dilation[i], 1)};
     return possible_fusion(device, &problem);
 }
 
@@ -105,12 +115,12 @@ int64_t vxk_conv3d_moment_parts(const vxk_conv3d_op *op) { return op->moment_par
 static vxk_status launch(vxk_device *device, const void *context, const vxk_tensor *inputs,
                          const vxk_tensor *outputs) {
     const vxk_conv3d_op *op = context;
-    vxk_conv3d_operands operands = {.x = *inputs++, .y = *outputs++};
-    if (op->fusion.normalizes) operands.extras.terms = *inputs++;
-    if (op->fusion.adds) operands.extras.residual = *inputs;
-    if (op->fusion.measures) operands.extras.moments = *outputs;
-    // An empty input whose padding has outputs: kernels read none of it, but need some buffer.
-    if (!operands.x.buffer) operands.x = (vxk_tensor){.dtype = operands.x.dtype, .buffer = &device->tickets};
+    // Kernels need some buffer for what they do not touch, such as an empty input whose padding has outputs.
+    vxk_tensor absent = {.dtype = op->problem.dtype, .buffer = &device->tickets};
+    vxk_conv3d_operands operands = {inputs->buffer ? *inputs : absent, *outputs, {absent, absent, absent}};
+    if (op->fusion.normalizes) operands.extras.terms = *++inputs;
+    if (op->fusion.adds) operands.extras.residual = *++inputs;
+    if (op->fusion.measures) operands.extras.moments = outputs[1];
     return vxk_conv3d_launch(op, operands);
 }
 

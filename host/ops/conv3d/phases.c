@@ -7,6 +7,10 @@ static int64_t floor_div(int64_t a, int64_t b) { return -vxk_ceil_div(-a, b); }
 // Of a transposed convolution: taps that lie this far apart fall in the same phase.
 static int64_t tap_period(const vxk_conv3d_axis *a) { return a->stride / vxk_gcd(a->stride, a->dilation); }
 
+int64_t vxk_conv3d_phase_step(const vxk_conv3d_problem *whole, int axis) {
+    return whole->transposed ? whole->axes[axis].stride : vxk_max(whole->axes[axis].upsampling, 1);
+}
+
 static int64_t count_along(const vxk_conv3d_problem *whole, int i) {
     const vxk_conv3d_axis *a = &whole->axes[i];
     return whole->transposed ? vxk_min(a->kernel, tap_period(a)) : vxk_max(a->upsampling, 1);
@@ -40,9 +44,17 @@ static tap_range taps_of(const vxk_conv3d_problem *whole, int i, int64_t index) 
     return (tap_range){index, a->kernel - 1 - (a->kernel - 1 - index) % tap_period(a), tap_period(a)};
 }
 
+// Completes an axis whose windows start at the input `origin` of `in`.
+static void crop(vxk_conv3d_axis *cut, int64_t origin, int64_t in) {
+    int64_t padded = cut->out + (cut->kernel - 1) * cut->dilation;
+    cut->pad_before = vxk_max(-origin, 0);
+    cut->in = vxk_max(vxk_min(in, origin + padded) - vxk_max(origin, 0), 0);
+    cut->pad_after = vxk_max(padded - cut->in - cut->pad_before, 0);
+}
+
 static void cut_axis(const vxk_conv3d_problem *whole, int i, vxk_conv3d_phase *phase) {
     const vxk_conv3d_axis *a = &whole->axes[i];
-    int64_t step = whole->transposed ? a->stride : vxk_max(a->upsampling, 1), out = phase->indices[i];
+    int64_t step = vxk_conv3d_phase_step(whole, i), out = phase->indices[i];
     if (whole->transposed) out = out * a->dilation - a->pad_before;
     out -= floor_div(out, step) * step;
 
@@ -51,11 +63,9 @@ static void cut_axis(const vxk_conv3d_problem *whole, int i, vxk_conv3d_phase *p
     int64_t origin = vxk_min(one_end, other_end), reach = vxk_max(one_end, other_end) - origin;
     vxk_conv3d_axis cut = {.out = vxk_ceil_div(vxk_max(a->out - out, 0), step),
                            .stride = 1,
-                           .dilation = reach ? a->dilation / vxk_gcd(a->stride, a->dilation) : 1,
-                           .pad_before = vxk_max(-origin, 0)};
+                           .dilation = reach ? a->dilation / vxk_gcd(a->stride, a->dilation) : 1};
     cut.kernel = reach / cut.dilation + 1;
-    cut.in = vxk_max(vxk_min(a->in, origin + reach + cut.out) - vxk_max(origin, 0), 0);
-    cut.pad_after = vxk_max(cut.out + reach - cut.in - cut.pad_before, 0);
+    crop(&cut, origin, a->in);
     phase->problem.axes[i] = cut;
     phase->origin[i] = origin;
     phase->first_out[i] = out;
@@ -87,6 +97,36 @@ vxk_conv3d_phase vxk_conv3d_bias_phase(const vxk_conv3d_problem *whole) {
                                        .dilation = 1,
                                        .pad_after = whole->axes[i].out};
     return phase;
+}
+
+vxk_conv3d_phase vxk_conv3d_joined_phase(const vxk_conv3d_problem *whole, int64_t index) {
+    int64_t found = 0, pitch = 1;
+    for (int i = 2; i >= 0; i--) {
+        int64_t step = vxk_conv3d_phase_step(whole, i);
+        found += (index / pitch + (whole->transposed ? whole->axes[i].pad_before : 0)) % step * pitch;
+        pitch *= step;
+    }
+    vxk_conv3d_phase phase;
+    vxk_conv3d_find_phase(whole, found, &phase);
+    return phase;
+}
+
+bool vxk_conv3d_join_phases(const vxk_conv3d_problem *whole, vxk_conv3d_phase *joint) {
+    int64_t count = vxk_conv3d_phase_count(whole), taps = 0;
+    for (int i = 0; i < 3; i++)
+        if (whole->axes[i].dilation > 1 || whole->axes[i].out < count_along(whole, i)) return false;
+    if (vxk_conv3d_has_gaps(whole)) return false;
+    for (int64_t i = 0; i < count; i++) taps += vxk_conv3d_joined_phase(whole, i).problem.taps;
+
+    // The first phase starts the window, and the last one ends it.
+    vxk_conv3d_phase last = vxk_conv3d_joined_phase(whole, count - 1);
+    *joint = vxk_conv3d_joined_phase(whole, 0);
+    joint->problem.taps = taps;
+    for (int i = 0; i < 3; i++) {
+        joint->problem.axes[i].kernel = last.origin[i] + last.problem.axes[i].kernel - joint->origin[i];
+        crop(&joint->problem.axes[i], joint->origin[i], whole->axes[i].in);
+    }
+    return vxk_conv3d_weight_count(&joint->problem) <= VXK_CONV3D_MAX_EXTENT;
 }
 
 static void add_tap(const vxk_conv3d_problem *whole, const vxk_conv3d_filter *filter,

@@ -24,6 +24,16 @@ bool vxk_conv3d_has_gaps(const vxk_conv3d_problem *whole);
 // A convolution of no input that writes the bias to all outputs. Its weights are zeros.
 vxk_conv3d_phase vxk_conv3d_bias_phase(const vxk_conv3d_problem *whole);
 
+// One convolution whose window holds those of all phases, and whose taps are theirs, one phase after another.
+// Each of its outputs stands for one of every phase. Returns false unless the phases are dense.
+bool vxk_conv3d_join_phases(const vxk_conv3d_problem *whole, vxk_conv3d_phase *joint);
+
+// Joined phases go in the order of their first outputs.
+vxk_conv3d_phase vxk_conv3d_joined_phase(const vxk_conv3d_problem *whole, int64_t index);
+
+// The outputs from one of a phase to its next.
+int64_t vxk_conv3d_phase_step(const vxk_conv3d_problem *whole, int axis);
+
 // Adds the phase's weights to `weights`, which has the order of a filter's.
 void vxk_conv3d_add_phase_weights(const vxk_conv3d_problem *whole, const vxk_conv3d_filter *filter,
                                   const vxk_conv3d_phase *phase, float *weights);

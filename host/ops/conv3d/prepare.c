@@ -28,6 +28,8 @@ void vxk_conv3d_release(vxk_conv3d_op *op) {
     op->moment_parts = 0;
 }
 
+static vxk_status prepare_choice(vxk_conv3d_op *op, const vxk_conv3d_choice *choice);
+
 // A piece takes the whole's choice if it can, which keeps the number of programs down.
 static vxk_status choose_for_piece(const vxk_conv3d_op *whole, vxk_conv3d_op *op) {
     vxk_conv3d_ranking ranking = {0};
@@ -38,29 +40,41 @@ static vxk_status choose_for_piece(const vxk_conv3d_op *whole, vxk_conv3d_op *op
     return status;
 }
 
+typedef enum piece_kind { ONE_PHASE, ALL_PHASES, BIAS_ALONE } piece_kind;
+
+static void gather_weights(const vxk_conv3d_op *whole, const vxk_conv3d_phase *phase, piece_kind kind,
+                           float *weights) {
+    if (kind == ONE_PHASE) vxk_conv3d_add_phase_weights(&whole->problem, &whole->filter, phase, weights);
+    for (int64_t i = 0; kind == ALL_PHASES && i < vxk_conv3d_phase_count(&whole->problem); i++) {
+        vxk_conv3d_phase joined = vxk_conv3d_joined_phase(&whole->problem, i);
+        vxk_conv3d_add_phase_weights(&whole->problem, &whole->filter, &joined, weights);
+        weights += vxk_conv3d_weight_count(&joined.problem);
+    }
+}
+
 // It will run before those that were added earlier.
-static vxk_status add_piece(vxk_conv3d_op *whole, const vxk_conv3d_phase *phase, bool has_taps) {
+static vxk_status add_piece(vxk_conv3d_op *whole, const vxk_conv3d_phase *phase, piece_kind kind) {
     piece *added = vxk_calloc(1, sizeof *added);
     if (!added) return VXK_ERROR_MEMORY;
-    *added = (piece){whole->pieces,
-                     *phase,
-                     {.device = whole->device,
-                      .problem = phase->problem,
-                      .filter = {.bias = whole->filter.bias, .finite = whole->filter.finite},
-                      .fusion = whole->fusion,
-                      .estimates = whole->estimates}};
+    *added = (piece){.next = whole->pieces, .phase = *phase};
     whole->pieces = added;
     vxk_conv3d_op *op = &added->op;
+    *op = (vxk_conv3d_op){.device = whole->device,
+                          .problem = phase->problem,
+                          .joined = kind == ALL_PHASES ? &whole->problem : NULL,
+                          .filter = {.bias = whole->filter.bias, .finite = whole->filter.finite},
+                          .fusion = whole->fusion,
+                          .estimates = whole->estimates};
     memcpy(op->info.problem, whole->info.problem, sizeof op->info.problem);
     float *weights = NULL;
     if (!op->estimates) {
         int64_t count = vxk_conv3d_weight_count(&op->problem);
         op->filter.weights = weights = vxk_calloc(count, sizeof *weights);
         if (!weights) return VXK_ERROR_MEMORY;
-        if (has_taps) vxk_conv3d_add_phase_weights(&whole->problem, &whole->filter, phase, weights);
+        gather_weights(whole, phase, kind, weights);
         vxk_conv3d_filter_measure(weights, count, &op->filter);
     }
-    vxk_status status = choose_for_piece(whole, op);
+    vxk_status status = op->joined ? prepare_choice(op, &whole->choice) : choose_for_piece(whole, op);
     free(weights);
     op->filter = (vxk_conv3d_filter){0};
     whole->info.weights += op->info.weights;
@@ -71,11 +85,13 @@ static vxk_status add_piece(vxk_conv3d_op *whole, const vxk_conv3d_phase *phase,
 
 static vxk_status prepare_pieces(vxk_conv3d_op *op) {
     vxk_conv3d_phase phase;
+    if (op->choice.algorithm->phases == VXK_PHASES_JOINED && vxk_conv3d_join_phases(&op->problem, &phase))
+        return add_piece(op, &phase, ALL_PHASES);
     for (int64_t i = 0; i < vxk_conv3d_phase_count(&op->problem); i++)
-        if (vxk_conv3d_find_phase(&op->problem, i, &phase)) VXK_TRY(add_piece(op, &phase, true));
+        if (vxk_conv3d_find_phase(&op->problem, i, &phase)) VXK_TRY(add_piece(op, &phase, ONE_PHASE));
     if (!vxk_conv3d_has_gaps(&op->problem)) return VXK_OK;
     phase = vxk_conv3d_bias_phase(&op->problem);
-    return add_piece(op, &phase, false);
+    return add_piece(op, &phase, BIAS_ALONE);
 }
 
 static vxk_status prepare_choice(vxk_conv3d_op *op, const vxk_conv3d_choice *choice) {
@@ -111,11 +127,12 @@ static void narrow(vxk_tensor *view, int axis, int64_t first, int64_t step) {
     view->strides[axis] *= step;
 }
 
-static vxk_conv3d_operands operands_of(const vxk_conv3d_phase *phase, vxk_conv3d_operands o) {
+static vxk_conv3d_operands operands_of(const piece *p, vxk_conv3d_operands o) {
+    const vxk_conv3d_phase *phase = &p->phase;
     for (int i = 0; i < 3; i++) {
         const vxk_conv3d_axis *a = &phase->problem.axes[i];
         int axis = vxk_depth_axis(phase->problem.layout) + i;
-        int64_t step = a->out > 1 ? phase->out_step[i] : 0;
+        int64_t step = a->out > 1 && !p->op.joined ? phase->out_step[i] : 1;
         if (a->in > 0) narrow(&o.x, axis, vxk_max(phase->origin[i], 0), 1);
         narrow(&o.y, axis, phase->first_out[i], step);
         narrow(&o.extras.residual, axis, phase->first_out[i], step);
@@ -126,7 +143,7 @@ static vxk_conv3d_operands operands_of(const vxk_conv3d_phase *phase, vxk_conv3d
 vxk_status vxk_conv3d_launch(const vxk_conv3d_op *op, vxk_conv3d_operands operands) {
     if (!op->pieces) return op->choice.algorithm->run(op, &operands);
     for (const piece *p = op->pieces; p; p = p->next) {
-        VXK_TRY(vxk_conv3d_launch(&p->op, operands_of(&p->phase, operands)));
+        VXK_TRY(vxk_conv3d_launch(&p->op, operands_of(p, operands)));
         narrow(&operands.extras.moments, 1, p->op.moment_parts, 1);
     }
     return VXK_OK;

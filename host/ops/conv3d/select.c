@@ -107,13 +107,18 @@ void vxk_conv3d_offer(vxk_conv3d_offers *offers, vxk_conv3d_choice choice) {
     ranking->choices[at] = choice;
 }
 
-// The phase with the most taps stands for all of them.
+// Of phases that run apart, the one with the most taps stands for all.
 static const char *propose_for_phases(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     vxk_conv3d_op leader = *op;
+    vxk_conv3d_phase phase;
+    if (offers->proposer->phases == VXK_PHASES_JOINED && vxk_conv3d_join_phases(&op->problem, &phase)) {
+        leader.problem = phase.problem;
+        leader.joined = &op->problem;
+        return offers->proposer->propose(&leader, offers);
+    }
     leader.problem = vxk_conv3d_bias_phase(&op->problem).problem;
     int64_t taps = 0;
     for (int64_t i = 0; i < vxk_conv3d_phase_count(&op->problem); i++) {
-        vxk_conv3d_phase phase;
         if (!vxk_conv3d_find_phase(&op->problem, i, &phase)) continue;
         if (taps == 0 || phase.problem.taps > leader.problem.taps) leader.problem = phase.problem;
         taps += phase.problem.taps;
@@ -129,6 +134,7 @@ static const char *ask(const vxk_conv3d_op *op, const vxk_conv3d_algorithm *algo
     if (on_reference != (algorithm == &vxk_conv3d_reference))
         return on_reference ? "the reference device has only its plain loops"
                             : "it is the reference device's";
+    if ((op->fusion.normalizes || op->fusion.measures) && !algorithm->fuses_norms) return "it fuses no norm";
     offers->proposer = algorithm;
     offers->scale = 1;
     const char *reason =

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ops/conv3d/cpu/cost.h"
+#include "ops/conv3d/phases.h"
 #include <math.h>
 
 enum {
@@ -34,15 +35,11 @@ i64 vxk_add_scratch(conv3d_args *args, double floats) {
     return offset;
 }
 
-int64_t vxk_tap_offset(const conv3d_args *args, int64_t tap) {
-    int64_t offset = 0, pitch = 1;
-    for (int i = 2; i >= 0; i--) {
-        const block_axis *axis = &args->axes[i];
-        offset += tap % axis->taps * axis->tap_pitch * pitch;
-        tap /= axis->taps;
-        pitch *= axis->span;
-    }
-    return offset;
+void vxk_add_row_scratch(const vxk_conv3d_op *op, conv3d_args *args, double floats) {
+    args->scratch.transit = vxk_add_scratch(args, floats);
+    if (args->adds) args->scratch.residual = vxk_add_scratch(args, floats);
+    if (args->measures)
+        args->scratch.moments = vxk_add_scratch(args, 3.0 * op->device->cpu.lanes * args->slice);
 }
 
 static bool is_phased(const search *s, int i) {
@@ -57,7 +54,11 @@ static void describe_problem(search *s) {
     *a = (conv3d_args){.type = p->dtype,
                        .groups = (int)(merged ? 1 : p->groups),
                        .cin = (int)(merged ? p->groups : p->cin),
-                       .cout = (int)(merged ? p->groups : p->cout)};
+                       .cout = (int)(merged ? p->groups : p->cout),
+                       .normalizes = s->op->fusion.normalizes,
+                       .adds = s->op->fusion.adds,
+                       .measures = s->op->fusion.measures};
+    const vxk_conv3d_problem *joined = s->op->joined;
     for (int i = 0; i < 3; i++) {
         const vxk_conv3d_axis *axis = &p->axes[i];
         a->axes[i] = (block_axis){.in = (int)axis->in,
@@ -67,7 +68,9 @@ static void describe_problem(search *s) {
                                   .dilation = (int)axis->dilation,
                                   .pad = (int)axis->pad_before,
                                   .phases = (int)(is_phased(s, i) ? vxk_min(axis->dilation, axis->out) : 1),
-                                  .tile = s->scheme->tiles[i]};
+                                  .tile = s->scheme->tiles[i],
+                                  .spread = joined ? (int)vxk_conv3d_phase_step(joined, i) : 1,
+                                  .extent = (int)(joined ? joined : p)->axes[i].out};
         s->units[i] = vxk_ceil_div(axis->out, (int64_t)a->axes[i].phases * a->axes[i].tile);
     }
     s->units[SLICE] = s->scheme->sliced ? vxk_ceil_div(a->cout, s->op->device->cpu.lanes) : 1;

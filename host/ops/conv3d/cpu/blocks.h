@@ -23,6 +23,9 @@ double vxk_plan_blocks(const vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
 // For lay_out: adds a region to the scratch layout and returns its offset.
 i64 vxk_add_scratch(conv3d_args *args, double floats);
 
+// For lay_out: adds the regions that moving rows takes. `floats` hold a row of the input or of the sums.
+void vxk_add_row_scratch(const vxk_conv3d_op *op, conv3d_args *args, double floats);
+
 // For lay_out: `floats` rounded up to whole vectors, and to an odd number of cache lines, which keeps streams
 // of that pitch out of each other's cache sets. Both stop at a size that no scratch may have.
 int vxk_vector_pitch(double floats, int lanes);
@@ -35,8 +38,5 @@ static inline double vxk_block_voxels(const conv3d_args *a) {
 static inline double vxk_staged_voxels(const conv3d_args *a) {
     return (double)a->axes[0].span * a->axes[1].span * a->axes[2].span;
 }
-
-// The staged voxels from a window's first to its tap `tap`.
-int64_t vxk_tap_offset(const conv3d_args *args, int64_t tap);
 
 #endif

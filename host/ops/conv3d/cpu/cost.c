@@ -79,18 +79,23 @@ double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, in
     bool adjacent = width->blocks * width->phases == 1 && height->in_step == 1;
     row r = {width->span, width->in_step, channels, (int64_t)args->groups * args->cin,
              adjacent ? height->span : 1};
-    return row_cycles(op, r, as_planes);
+    return row_cycles(op, r, as_planes) +
+           (args->normalizes ? 20 + 1.5 * r.voxels * channels / op->device->cpu.lanes : 0);
 }
 
 double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes) {
     const block_axis *height = &args->axes[1], *width = &args->axes[2];
     bool adjacent = width->blocks * width->phases == 1 && height->phases == 1;
-    row r = {width->block, width->phases, (int)vxk_min(args->slice, args->cout),
+    row r = {width->block * width->spread, width->phases, (int)vxk_min(args->slice, args->cout),
              (int64_t)args->groups * args->cout, adjacent ? height->block : 1};
     double requantizing = op->problem.quantized ? (op->device->cpu.lanes == 16 ? 4.0 : 8.0) * width->block *
                                                       args->slice / op->device->cpu.lanes
                                                 : 0;
-    return requantizing + row_cycles(op, r, as_planes);
+    double columns = (double)args->slice / (as_planes ? 1 : op->device->cpu.lanes);
+    double measuring =
+        args->measures ? 20 * columns + 2.5 * r.voxels * args->slice / op->device->cpu.lanes : 0;
+    return (requantizing + measuring + (1 + args->adds) * row_cycles(op, r, as_planes)) *
+           args->axes[0].spread * height->spread;
 }
 
 double vxk_inside_share(const vxk_conv3d_axis *axis) {

@@ -25,14 +25,15 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     a->skipping_axes = op->filter.finite && a->padding == 0 ? 2 : 0;
     // Strides come with each run, so there has to be room to stage whatever the layout.
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->slice;
-    a->scratch.transit = vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * a->slice);
+    vxk_add_row_scratch(op, a, (width->span + 2.0 * cpu->lanes) * a->slice);
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 4.0 * DEPTHWISE_HEIGHT * (double)op->problem.taps);
     a->scratch.sums = vxk_add_scratch(a, ((double)DEPTHWISE_HEIGHT * width->block + cpu->lanes) * a->slice);
 
     // What is read in place arrives while the sums are made, and only a window's planes need stay in the
     // cache.
-    bool in_place = op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes && width->taps <= 3;
+    bool in_place =
+        op->problem.layout == VXK_NDHWC && a->cin >= cpu->lanes && width->taps <= 3 && !a->normalizes;
     double footprint = in_place ? staged * depth->taps / depth->span : staged;
     double misses = vxk_miss_rate(cpu, footprint * sizeof(float)) * staged / cpu->lanes;
     double moving = (double)depth->span * height->span *
@@ -68,6 +69,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
 
 const vxk_conv3d_algorithm vxk_conv3d_depthwise = {.name = "depthwise",
                                                    .state_size = sizeof(vxk_portable_state),
+                                                   .fuses_norms = true,
                                                    .propose = propose,
                                                    .prepare = prepare,
                                                    .run = vxk_portable_run};

@@ -11,7 +11,7 @@ enum { STRIP_TILES = 4, PASS_BYTES = 24 << 10 };
 
 // The input values that follow each other in a window. A term does not reach from one such run into the next.
 static int64_t run_length(const conv3d_args *a) {
-    return (int64_t)a->cin * (a->axes[2].tap_pitch == 1 ? a->axes[2].taps : 1);
+    return (int64_t)a->cin * (a->type >= TYPE_U8 && a->axes[2].tap_pitch == 1 ? a->axes[2].taps : 1);
 }
 
 static int64_t run_terms(const vxk_conv3d_op *op, const conv3d_args *a) {
@@ -25,8 +25,9 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
     int tile = TILE_ROWS(cpu->registers);
     double row = a->axes[2].span + 2 * cpu->lanes;
     double staged = (vxk_staged_voxels(a) + cpu->lanes) * a->cin / vxk_term_values(op);
-    double sums = (double)(a->strip + tile + cpu->lanes) * a->slice;
-    a->scratch.transit = vxk_add_scratch(a, fmax(row * a->cin, (a->strip + 2.0 * cpu->lanes) * a->slice));
+    double sums = (double)(a->strip + tile + cpu->lanes) * a->slice * a->axes[2].spread;
+    vxk_add_row_scratch(op, a,
+                        fmax(row * a->cin, (a->strip + 2.0 * cpu->lanes) * a->slice * a->axes[2].spread));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2 * (vxk_block_voxels(a) + tile));
     a->scratch.selection = vxk_add_scratch(a, 3.0 * (a->strip + tile));
@@ -44,9 +45,11 @@ static double add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
 static double choose_passes(const vxk_conv3d_op *op, conv3d_args *a, double cycles) {
     const vxk_cpu *cpu = &op->device->cpu;
     int64_t longest = PASS_BYTES / ((int64_t)TILE_VECTORS(cpu->registers) * cpu->lanes * (int)sizeof(float)),
-            taps = 1;
+            taps = count_joined(a->axes);
     // A term must not straddle two taps along the width.
-    int axes = !op->filter.finite || a->padding != 0 ? 0 : a->cin % vxk_term_values(op) == 0 ? 3 : 2;
+    int axes = !op->filter.finite || a->padding != 0 || op->joined ? 0
+               : a->cin % vxk_term_values(op) == 0                 ? 3
+                                                                   : 2;
     int vectors = a->slice / cpu->lanes;
     double rows = vxk_block_voxels(a);
     for (int skipping = 0;; skipping++) {
@@ -67,7 +70,7 @@ static double choose_passes(const vxk_conv3d_op *op, conv3d_args *a, double cycl
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     const vxk_conv3d_problem *p = &op->problem;
     const vxk_cpu *cpu = &op->device->cpu;
-    int voxels = (int)vxk_block_voxels(a);
+    int voxels = (int)vxk_block_voxels(a), joined = count_joined(a->axes);
     a->staged_pitch = a->cin;
     a->sums_pitch = a->slice;
     a->terms = a->pass = (int)(p->taps * p->cin / run_length(a) * run_terms(op, a));
@@ -75,9 +78,10 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
 
     // Weights that would leave the core's cache between strips have to go in passes.
     double weights = (double)a->terms * a->slice * sizeof(float);
-    double in_strips = weights > (double)cpu->core_cache / 2
-                           ? INFINITY
-                           : vxk_multiply_cycles(cpu, voxels, a->terms, a->slice / cpu->lanes);
+    double in_strips =
+        weights > (double)cpu->core_cache / 2
+            ? INFINITY
+            : joined * vxk_multiply_cycles(cpu, voxels, a->terms / joined, a->slice / cpu->lanes);
     double multiply = choose_passes(op, a, in_strips);
     a->strip =
         a->pass < a->terms ? voxels : (int)vxk_min(voxels, (int64_t)STRIP_TILES * TILE_ROWS(cpu->registers));
@@ -123,14 +127,12 @@ static void pack_bytes(const vxk_conv3d_op *op, void *packed) {
     }
 }
 
-static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+static int list_terms(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *terms) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     int64_t term_bytes = sizeof(int32_t), voxel_bytes = a->cin * term_bytes / vxk_term_values(op);
-    int *taps = packed;
-    for (int64_t tap = 0; tap < op->problem.taps; tap += run_length(a) / a->cin) {
-        int64_t start = vxk_tap_offset(a, tap) * voxel_bytes;
-        for (int64_t term = 0; term < run_terms(op, a); term++) *taps++ = (int)(start + term * term_bytes);
-    }
+    int count = tap * a->cin % run_length(a) ? 0 : (int)run_terms(op, a);
+    for (int i = 0; i < count; i++) terms[i] = (int)(voxel * voxel_bytes + i * term_bytes);
+    return count;
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
@@ -142,11 +144,13 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     state->args.flip = vxk_byte_flip(op);
     state->args.weight_offset = vxk_weight_offset(op);
     return vxk_portable_pack(op, vxk_padded_outputs(op) * state->args.terms,
-                             quantized ? pack_bytes : pack_floats, pack_taps);
+                             quantized ? pack_bytes : pack_floats, list_terms);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_direct = {.name = "direct",
+                                                .phases = VXK_PHASES_JOINED,
                                                 .state_size = sizeof(vxk_portable_state),
+                                                .fuses_norms = true,
                                                 .propose = propose,
                                                 .prepare = prepare,
                                                 .run = vxk_portable_run};

@@ -24,7 +24,9 @@ static double multiply_cycles(const vxk_cpu *cpu, const conv3d_args *a, int64_t 
     // A tap along the width mostly loads across two cache lines.
     double loads = (tile * (a->axes[2].taps > 1 ? 1.7 : 1) + channels) / 1.8;
     double term = fmax(fmax(channels * tile / 2, loads), 4);
-    return panels * (25 + (double)vxk_ceil_div(vectors, tile) * (a->terms * term + 10 + channels * tile));
+    double joined = count_joined(a->axes);
+    return panels * (25 * joined + (double)vxk_ceil_div(vectors, tile) *
+                                       (a->terms * term + joined * (10 + channels * tile)));
 }
 
 static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
@@ -41,8 +43,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     // The fewest rows whose vectors fill whole register tiles.
     a->strip = (int)vxk_min(rows, tile / vxk_gcd(tile, row_vectors));
     double staged = (double)depth->span * height->span * staged_channels(op) * a->staged_pitch,
-           sums_row = (double)a->cout * a->sums_pitch;
-    a->scratch.transit = vxk_add_scratch(a, (row + 2 * cpu->lanes) * (double)vxk_max(a->cin, a->cout));
+           sums_row = (double)a->cout * a->sums_pitch * width->spread;
+    vxk_add_row_scratch(op, a, (row + 2 * cpu->lanes) * fmax(a->cin, (double)a->cout * width->spread));
     a->scratch.staged = vxk_add_scratch(a, staged);
     a->scratch.rows = vxk_add_scratch(a, 2.0 * (a->strip * row_vectors + tile));
     // A row of 8-bit values is staged in `points`, and may first pass through the place of the sums as
@@ -51,7 +53,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     a->scratch.sums = vxk_add_scratch(
         a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip) + row_values);
     if (op->problem.quantized) a->scratch.points = vxk_add_scratch(a, row_values / vxk_term_values(op));
-    double transform = 0;
+    if (width->spread > 1) a->scratch.points = vxk_add_scratch(a, sums_row);
+    double transform = width->spread > 1 ? 1.2 * a->strip * sums_row * depth->spread * height->spread : 0;
     if (is_transformed(a)) {
         a->point_pitch = vxk_odd_pitch(a->strip * row * a->cin);
         a->product_pitch = vxk_odd_pitch(a->strip * sums_row);
@@ -77,7 +80,6 @@ static vxk_block_scheme scheme_of(const vxk_conv3d_op *op, const vxk_conv3d_choi
 }
 
 static const char *declines(const vxk_conv3d_op *op) {
-
     if (op->problem.axes[2].stride != 1) return "the width has a stride";
     if (vxk_weight_offset(op)) return "the weights less their zero point do not fit a signed byte";
     return vxk_portable_declines(op);
@@ -168,16 +170,15 @@ static void pack_transformed(const vxk_conv3d_op *op, void *packed) {
     vxk_portable_pack_plain(op, packed);
 }
 
-static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+static int list_terms(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *terms) {
+    (void)tap;
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     int channels = staged_channels(op);
     int64_t span = a->axes[2].span,
             pitch = is_transformed(a) ? vxk_round_up(span, op->device->cpu.lanes) : a->staged_pitch;
-    for (int term = 0; term < a->terms; term++) {
-        int64_t voxel = vxk_tap_offset(a, term / channels);
-        ((int *)packed)[term] =
-            (int)(((voxel / span * channels + term % channels) * pitch + voxel % span) * (int)sizeof(float));
-    }
+    for (int i = 0; i < channels; i++)
+        terms[i] = (int)(((voxel / span * channels + i) * pitch + voxel % span) * (int)sizeof(float));
+    return channels;
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
@@ -189,12 +190,15 @@ static vxk_status prepare(vxk_conv3d_op *op) {
                       : VXK_PORTABLE_KERNEL(op->device, "conv3d_planar", &state->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, vxk_staged_zero(op)));
     int64_t floats = (int64_t)a->groups * count_tile_points(&a->axes[1]) * a->cout * a->terms;
-    return is_transformed(a) ? vxk_portable_pack_transformed(op, floats, pack_transformed, pack_taps)
-                             : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_floats, pack_taps);
+    return is_transformed(a)
+               ? vxk_portable_pack_transformed(op, floats, pack_transformed, list_terms)
+               : vxk_portable_pack(op, floats, quantized ? pack_bytes : pack_floats, list_terms);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_planar = {.name = "planar",
+                                                .phases = VXK_PHASES_JOINED,
                                                 .state_size = sizeof(vxk_portable_state),
+                                                .fuses_norms = true,
                                                 .propose = propose_direct,
                                                 .prepare = prepare,
                                                 .run = vxk_portable_run};
@@ -202,6 +206,7 @@ const vxk_conv3d_algorithm vxk_conv3d_planar = {.name = "planar",
 const vxk_conv3d_algorithm vxk_conv3d_planar_winograd = {.name = "planar_winograd",
                                                          .setting_names = {[TILE] = "tile"},
                                                          .state_size = sizeof(vxk_portable_state),
+                                                         .fuses_norms = true,
                                                          .propose = propose_winograd,
                                                          .prepare = prepare,
                                                          .run = vxk_portable_run};

@@ -1,6 +1,7 @@
 #include "ops/conv3d/cpu/portable.h"
 
 #include "base/numbers.h"
+#include "ops/conv3d/phases.h"
 #include "ops/conv3d/winograd.h"
 #include <math.h>
 #include <string.h>
@@ -42,8 +43,10 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
     if (vxk_plan_blocks(op, scheme, op->device->info.compute_units, a) == INFINITY)
         vxk_plan_blocks(op, scheme, 1, a);
     // Beside its input, so large an output would not stay in the cache for its next reader anyway.
-    int64_t outputs = vxk_conv3d_voxels(&op->problem) * a->groups * a->cout;
+    int64_t outputs = vxk_conv3d_voxels(op->joined ? op->joined : &op->problem) * a->groups * a->cout;
     a->streaming = vxk_cpu_streams(&op->device->cpu, outputs * (int64_t)sizeof(float));
+    a->input_activation = vxk_conv3d_activation_args(&op->fusion.input_activation);
+    op->moment_parts = a->tasks / (op->problem.batch * a->groups * a->slices);
     op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
     vxk_log(&op->device->logger, VXK_LOG_DEBUG,
             "%d tasks of %dx%dx%d voxels and %d channels, in strips of %d", a->tasks, a->axes[0].block,
@@ -51,13 +54,42 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
     return vxk_conv3d_pack_epilogue(op, input_offset, &a->epilogue, &state->terms);
 }
 
+// The staged voxels from the first of a window to a tap of `part`, which starts `shift` voxels into it.
+static int64_t tap_offset(const conv3d_args *a, const vxk_conv3d_problem *part, const int64_t shift[3],
+                          int64_t tap) {
+    int64_t offset = 0, pitch = 1;
+    for (int i = 2; i >= 0; pitch *= a->axes[i--].span) {
+        offset += (shift[i] + tap % part->axes[i].kernel * a->axes[i].tap_pitch) * pitch;
+        tap /= part->axes[i].kernel;
+    }
+    return offset;
+}
+
+static void pack_tap_table(const vxk_conv3d_op *op, void *packed) {
+    const vxk_portable_state *state = op->state;
+    const conv3d_args *a = &state->args;
+    int *table = packed, count = 0;
+    vxk_conv3d_phase first = {.problem = op->problem};
+    if (op->joined) first = vxk_conv3d_joined_phase(op->joined, 0);
+    for (int i = 0; i < count_joined(a->axes); i++) {
+        vxk_conv3d_phase phase = i ? vxk_conv3d_joined_phase(op->joined, i) : first;
+        int64_t shift[3];
+        for (int axis = 0; axis < 3; axis++) shift[axis] = phase.origin[axis] - first.origin[axis];
+        for (int64_t tap = 0; tap < phase.problem.taps && count < a->terms; tap++)
+            count += state->list_terms(op, tap, tap_offset(a, &phase.problem, shift, tap), table + count);
+        table[a->terms + i] = count;
+    }
+}
+
 vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
-                             vxk_conv3d_packer pack_taps) {
+                             vxk_term_lister list_terms) {
     vxk_portable_state *state = op->state;
     VXK_TRY(vxk_conv3d_pack(op, floats * (int64_t)sizeof(float), pack_weights, &state->weights));
     state->taps = state->weights;
-    if (!pack_taps) return VXK_OK;
-    return vxk_conv3d_pack(op, state->args.terms * (int64_t)sizeof(int), pack_taps, &state->taps);
+    state->list_terms = list_terms;
+    int64_t entries = (int64_t)state->args.terms + count_joined(state->args.axes);
+    return list_terms ? vxk_conv3d_pack(op, entries * (int64_t)sizeof(int), pack_tap_table, &state->taps)
+                      : VXK_OK;
 }
 
 int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op) {
@@ -65,10 +97,10 @@ int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op) {
 }
 
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
-                                         vxk_conv3d_packer pack_taps) {
+                                         vxk_term_lister list_terms) {
     vxk_portable_state_of(op)->args.plain_weights = floats;
     vxk_portable_state_of(op)->args.unscale = 1 / vxk_winograd_overflow_scale(&op->filter);
-    return vxk_portable_pack(op, floats + vxk_portable_plain_floats(op), pack_weights, pack_taps);
+    return vxk_portable_pack(op, floats + vxk_portable_plain_floats(op), pack_weights, list_terms);
 }
 
 void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed) {
@@ -79,14 +111,20 @@ void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed) {
 }
 
 vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
-    const vxk_tensor *x = &operands->x, *y = &operands->y;
     const vxk_portable_state *state = op->state;
+    const vxk_conv3d_extras *extras = &operands->extras;
     vxk_device *device = op->device;
     conv3d_args args = state->args;
-    args.x = vxk_conv3d_view(op, x);
-    args.y = vxk_conv3d_view(op, y);
-    vxk_buffer *buffers[] = {x->buffer,   y->buffer,          state->weights,  state->terms,
-                             state->taps, &device->workspace, &device->tickets};
+    args.x = vxk_conv3d_view(op, &operands->x);
+    args.y = vxk_conv3d_view(op, &operands->y);
+    args.residual = vxk_conv3d_view(op, &extras->residual);
+    args.norm_at = extras->terms.offset / (int64_t)sizeof(float);
+    args.moments_at = extras->moments.offset / (int64_t)sizeof(float);
+    args.moments_batch = extras->moments.strides[0];
+    vxk_buffer *buffers[] = {
+        operands->x.buffer, operands->y.buffer,   state->weights,          state->terms,
+        state->taps,        extras->terms.buffer, extras->residual.buffer, extras->moments.buffer,
+        &device->workspace, &device->tickets};
     vxk_launch launch = {.kernel = state->kernel,
                          .buffers = buffers,
                          .buffer_count = VXK_COUNT(buffers),

@@ -4,10 +4,15 @@
 
 #include "ops/conv3d/cpu/blocks.h"
 
+// Writes the byte offsets of the terms that start at `tap`, which lies `voxel` staged voxels into its window.
+// Returns how many they are.
+typedef int (*vxk_term_lister)(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *terms);
+
 typedef struct vxk_portable_state {
     const vxk_kernel *kernel;
     conv3d_args args;
     vxk_buffer *weights, *terms, *taps;
+    vxk_term_lister list_terms;
 } vxk_portable_state;
 
 static inline vxk_portable_state *vxk_portable_state_of(const vxk_conv3d_op *op) { return op->state; }
@@ -28,11 +33,11 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
 
 // Packs `floats` of weights, and the table of args.terms taps if the kernel has one.
 vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
-                             vxk_conv3d_packer pack_taps);
+                             vxk_term_lister list_terms);
 
 // Likewise for a Winograd kernel, whose packer ends with vxk_portable_pack_plain().
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
-                                         vxk_conv3d_packer pack_taps);
+                                         vxk_term_lister list_terms);
 
 // The filter's weights as they are, and a vector of zeros, from args.plain_weights on.
 int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op);

@@ -62,15 +62,15 @@ static double choose_strip(const vxk_conv3d_op *op, conv3d_args *a, double insid
     }
 }
 
-static void add_regions(const vxk_cpu *cpu, conv3d_args *a) {
+static void add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
+    const vxk_cpu *cpu = &op->device->cpu;
     const block_axis *depth = &a->axes[0], *height = &a->axes[1], *width = &a->axes[2];
     double tiles = count_tiles(a), points = count_tile_points(width);
     int depth_tiles = a->strip / depth->tile;
     double rows = tiles * depth_tiles, tile_rows = TILE_ROWS(cpu->registers);
     a->point_pitch = vxk_odd_pitch((a->strip + depth->taps - 1.0) * a->plane_pitch);
     a->product_pitch = vxk_odd_pitch(a->strip * tiles * a->slice);
-    a->scratch.transit =
-        vxk_add_scratch(a, (width->span + 2.0 * cpu->lanes) * (double)vxk_max(a->cin, a->slice));
+    vxk_add_row_scratch(op, a, (width->span + 2.0 * cpu->lanes) * (double)vxk_max(a->cin, a->slice));
     // The input plane and the output rows are never in use together, so they share their cache lines.
     double staged = ((double)height->span * width->span + cpu->lanes) * a->staged_pitch;
     double sums = ((double)height->tile * width->block + cpu->lanes) * a->slice;
@@ -101,7 +101,7 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     a->skipping_axes = 1;
     if (depth->tile == 1 && a->cin >= 64) a->pass = a->cin;
     double cycles = choose_strip(op, a, inside);
-    add_regions(cpu, a);
+    add_regions(op, a);
 
     double points = count_tile_points(&a->axes[2]) * count_tiles(a) / (double)cpu->lanes;
     double planes_in = (double)vxk_min(depth->span, vxk_ceil_div(depth->in, depth->in_step));
@@ -193,13 +193,11 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
     vxk_portable_pack_plain(op, packed);
 }
 
-static void pack_taps(const vxk_conv3d_op *op, void *packed) {
+static int list_terms(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *terms) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
-    for (int term = 0; term < a->terms; term++) {
-        int64_t tap = term / a->cin,
-                start = a->axes[2].tile > 1 ? tap * a->plane_pitch : vxk_tap_offset(a, tap) * a->cin;
-        ((int *)packed)[term] = (int)(start + term % a->cin) * (int)sizeof(float);
-    }
+    int64_t start = a->axes[2].tile > 1 ? tap * a->plane_pitch : voxel * a->cin;
+    for (int i = 0; i < a->cin; i++) terms[i] = (int)(start + i) * (int)sizeof(float);
+    return a->cin;
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
@@ -209,13 +207,14 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     VXK_TRY(vxk_portable_plan(op, &scheme, 0));
     return vxk_portable_pack_transformed(
         op, vxk_padded_outputs(op) * count_weights(&op->problem, &scheme) * op->problem.cin, pack_weights,
-        pack_taps);
+        list_terms);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_winograd = {
     .name = "winograd",
     .setting_names = {[TILE] = "tile", [DEPTH_TILE] = "depth_tile"},
     .state_size = sizeof(vxk_portable_state),
+    .fuses_norms = true,
     .propose = propose,
     .prepare = prepare,
     .run = vxk_portable_run};

@@ -45,12 +45,12 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     return vxk_conv3d_pack_epilogue(op, 0, &state->args.epilogue, &state->terms);
 }
 
-static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x, vxk_buffer *y) {
+static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_gpu_buffers b) {
     const depthwise_state *state = op->state;
     int64_t items = (int64_t)(args->slab.count / DEPTHWISE_VOXELS) * args->groups * args->cout;
     return vxk_gpu_launch(op->device, state->kernel,
-                          (vxk_buffer *[]){x, state->weights, state->terms, y, NULL}, args, items,
-                          op->choice.settings[0]);
+                          (vxk_buffer *[]){b.x, state->weights, state->terms, b.y, b.residual, NULL}, args,
+                          items, op->choice.settings[0]);
 }
 
 static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {

@@ -115,11 +115,11 @@ vxk_status vxk_gemm_prepare(vxk_conv3d_op *op) {
     return VXK_OK;
 }
 
-vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *x,
-                           vxk_buffer *terms, vxk_buffer *y) {
+vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *terms,
+                           vxk_gpu_buffers b) {
     int64_t items[3];
     vxk_gemm_range(&gemm->plan, &gemm->sizes, args->slab.count, items);
-    return vxk_gpu_launch_grid(device, gemm->kernel,
-                               (vxk_buffer *[]){x, gemm->weights, terms, y, gemm->quads, NULL}, args, items,
-                               gemm->plan.shape.group);
+    return vxk_gpu_launch_grid(
+        device, gemm->kernel, (vxk_buffer *[]){b.x, gemm->weights, terms, b.y, b.residual, gemm->quads, NULL},
+        args, items, gemm->plan.shape.group);
 }

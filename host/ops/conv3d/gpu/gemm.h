@@ -17,7 +17,7 @@ typedef struct vxk_gemm {
 vxk_status vxk_gemm_prepare(vxk_conv3d_op *op);
 
 // With `args->raw`, `y` is the workspace and `terms` is not read.
-vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *x,
-                           vxk_buffer *terms, vxk_buffer *y);
+vxk_status vxk_gemm_launch(vxk_device *device, const vxk_gemm *gemm, const conv_args *args, vxk_buffer *terms,
+                           vxk_gpu_buffers b);
 
 #endif

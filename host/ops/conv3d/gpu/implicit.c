@@ -51,11 +51,12 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     return vxk_conv3d_pack_epilogue(op, gemm->input_offset, &gemm->args.epilogue, &state->terms);
 }
 
-static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x, vxk_buffer *y) {
+static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_gpu_buffers b) {
     const implicit_state *state = op->state;
     vxk_device *device = op->device;
-    VXK_TRY(vxk_gemm_launch(device, &state->gemm, args, x, state->terms, args->raw ? &device->workspace : y));
-    return args->raw ? vxk_gpu_finish(device, state->finish, state->terms, y, args) : VXK_OK;
+    vxk_gpu_buffers product = {b.x, args->raw ? &device->workspace : b.y, b.residual};
+    VXK_TRY(vxk_gemm_launch(device, &state->gemm, args, state->terms, product));
+    return args->raw ? vxk_gpu_finish(device, state->finish, state->terms, b, args) : VXK_OK;
 }
 
 static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {

@@ -88,9 +88,9 @@ static bool has_short_offsets(const vxk_conv3d_op *op) {
 vxk_status vxk_gpu_kernel(const vxk_conv3d_op *op, const char *file, const char *name,
                           const vxk_kernel **kernel, const char *format, ...) {
     char defines[256];
-    int used =
-        snprintf(defines, sizeof defines, "-DTYPE=%d -DOFFSET_BITS=%d ",
-                 op->problem.quantized ? TYPE_U8 : (int)op->problem.dtype, has_short_offsets(op) ? 32 : 64);
+    int used = snprintf(defines, sizeof defines, "-DTYPE=%d -DOFFSET_BITS=%d %s",
+                        op->problem.quantized ? TYPE_U8 : (int)op->problem.dtype,
+                        has_short_offsets(op) ? 32 : 64, op->fusion.adds ? "-DADDS " : "");
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(defines + used, sizeof defines - used, format, arguments);
@@ -111,10 +111,10 @@ vxk_status vxk_gpu_finish_kernel(const vxk_conv3d_op *op, const vxk_kernel **ker
     return vxk_gpu_kernel(op, "gpu/conv3d_finish.cl", "conv3d_finish", kernel, "%s", "");
 }
 
-vxk_status vxk_gpu_finish(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *terms, vxk_buffer *y,
+vxk_status vxk_gpu_finish(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *terms, vxk_gpu_buffers b,
                           const conv_args *args) {
-    return vxk_gpu_launch(device, kernel, (vxk_buffer *[]){&device->workspace, terms, y, NULL}, args,
-                          vxk_ceil_div(args->cout, 4) * args->slab.count * args->groups, VXK_GPU_GROUP);
+    return vxk_gpu_launch(device, kernel, (vxk_buffer *[]){&device->workspace, terms, b.y, b.residual, NULL},
+                          args, vxk_ceil_div(args->cout, 4) * args->slab.count * args->groups, VXK_GPU_GROUP);
 }
 
 static unsigned merge_strides(const volume_view *view, int64_t group_stride, vxk_dtype dtype) {
@@ -141,10 +141,12 @@ static vxk_status check_reach(const vxk_conv3d_op *op, const vxk_buffer *buffer)
 
 vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_slab_runner run,
                              const vxk_conv3d_operands *operands) {
-    const vxk_tensor *x = &operands->x, *y = &operands->y;
+    const vxk_tensor *x = &operands->x, *y = &operands->y, *residual = &operands->extras.residual;
     VXK_TRY(check_reach(op, x->buffer));
     VXK_TRY(check_reach(op, y->buffer));
+    VXK_TRY(check_reach(op, residual->buffer));
     fill_views(op, x, y, &args);
+    args.residual = vxk_conv3d_view(op, residual);
     const radix *extent = args.slab.extent;
     int64_t slots = op->problem.batch * extent[0].size * extent[1].size * extent[2].size;
     for (int64_t first = 0; first < slots; first += args.slab.count) {
@@ -155,7 +157,8 @@ vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_sl
         slab.slab.count = vxk_min(args.slab.count, slots - first);
         slab.x.offset += batch * args.x.batch;
         slab.y.offset += batch * args.y.batch;
-        VXK_TRY(run(op, &slab, x->buffer, y->buffer));
+        slab.residual.offset += batch * args.residual.batch;
+        VXK_TRY(run(op, &slab, (vxk_gpu_buffers){x->buffer, y->buffer, residual->buffer}));
     }
     return VXK_OK;
 }

@@ -58,13 +58,16 @@ static inline vxk_status vxk_gpu_launch(vxk_device *device, const vxk_kernel *ke
     return vxk_gpu_launch_grid(device, kernel, buffers, args, (int64_t[3]){items}, group);
 }
 
+typedef struct vxk_gpu_buffers {
+    vxk_buffer *x, *y, *residual;
+} vxk_gpu_buffers;
+
 // Adds up raw sums in the workspace and writes them as outputs.
 vxk_status vxk_gpu_finish_kernel(const vxk_conv3d_op *op, const vxk_kernel **kernel);
-vxk_status vxk_gpu_finish(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *terms, vxk_buffer *y,
+vxk_status vxk_gpu_finish(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *terms, vxk_gpu_buffers b,
                           const conv_args *args);
 
-typedef vxk_status (*vxk_gpu_slab_runner)(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x,
-                                          vxk_buffer *y);
+typedef vxk_status (*vxk_gpu_slab_runner)(const vxk_conv3d_op *op, const conv_args *args, vxk_gpu_buffers b);
 
 // Calls `run` with the views filled in, for one slab of at most `args.slab.count` slots after another.
 vxk_status vxk_gpu_run_slabs(const vxk_conv3d_op *op, conv_args args, vxk_gpu_slab_runner run,

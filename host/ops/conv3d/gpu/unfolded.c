@@ -96,7 +96,7 @@ static bool find_matrix(const vxk_conv3d_problem *p, const conv_args *args, cons
     return transposed ? spacing == 1 && view->channel >= args->slab.count : spacing >= p->cin;
 }
 
-static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x, vxk_buffer *y) {
+static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_gpu_buffers b) {
     const unfolded_state *state = op->state;
     const vxk_conv3d_problem *p = &op->problem;
     vxk_buffer *workspace = &op->device->workspace;
@@ -106,15 +106,15 @@ static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_b
                                   .depth = p->taps * p->cin,
                                   .b = {.buffer = state->weights, .pitch = p->cout},
                                   .c = {.buffer = workspace, .offset = args->sums_at, .pitch = args->pitch}};
-    if (!find_matrix(p, args, x, &product.a)) {
+    if (!find_matrix(p, args, b.x, &product.a)) {
         product.a =
             (vxk_matrix){workspace, args->staged_at, args->channels_first ? product.rows : product.depth, 0,
                          args->channels_first};
-        VXK_TRY(vxk_gpu_launch(op->device, state->unfold, (vxk_buffer *[]){x, workspace, NULL}, args,
+        VXK_TRY(vxk_gpu_launch(op->device, state->unfold, (vxk_buffer *[]){b.x, workspace, NULL}, args,
                                product.rows * product.depth, VXK_GPU_GROUP));
     }
     VXK_TRY(vxk_clblast_multiply(op->device, &product));
-    return vxk_gpu_finish(op->device, state->finish, state->terms, y, args);
+    return vxk_gpu_finish(op->device, state->finish, state->terms, b, args);
 }
 
 static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {

@@ -194,7 +194,8 @@ static vxk_status multiply(vxk_device *device, const winograd_state *state, int6
     args.axes[2].in = args.slab.count = tiles;
     args.sums_at = state->args.sums_at;
     args.raw = true;
-    return vxk_gemm_launch(device, &state->gemm, &args, &device->workspace, state->terms, &device->workspace);
+    return vxk_gemm_launch(device, &state->gemm, &args, state->terms,
+                           (vxk_gpu_buffers){&device->workspace, &device->workspace, state->terms});
 }
 
 static vxk_status launch_transform(vxk_device *device, const vxk_kernel *kernel, vxk_buffer *const *buffers,
@@ -204,16 +205,17 @@ static vxk_status launch_transform(vxk_device *device, const vxk_kernel *kernel,
                           (int)vxk_max(planes * WARP, VXK_GPU_GROUP));
 }
 
-static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_buffer *x, vxk_buffer *y) {
+static vxk_status run_slab(const vxk_conv3d_op *op, const conv_args *args, vxk_gpu_buffers b) {
     const winograd_state *state = op->state;
     const vxk_winograd_plan *plan = &state->plan;
     vxk_buffer *workspace = &op->device->workspace;
-    VXK_TRY(launch_transform(op->device, state->transform_input, (vxk_buffer *[]){x, workspace, NULL}, args,
+    VXK_TRY(launch_transform(op->device, state->transform_input, (vxk_buffer *[]){b.x, workspace, NULL}, args,
                              plan->planes, plan->product.cin));
     VXK_TRY(multiply(op->device, state, args->slab.count));
-    return launch_transform(op->device, state->transform_output,
-                            (vxk_buffer *[]){x, state->plain_weights, state->terms, y, workspace, NULL}, args,
-                            plan->tiles[0], args->cout);
+    return launch_transform(
+        op->device, state->transform_output,
+        (vxk_buffer *[]){b.x, state->plain_weights, state->terms, b.y, b.residual, workspace, NULL}, args,
+        plan->tiles[0], args->cout);
 }
 
 static vxk_status run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {
