@@ -1,20 +1,18 @@
 #include "io/array.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "tensor/element.h"
 #include <stdlib.h>
 #include <string.h>
-
-enum { ALIGNMENT = 4096 };
 
 vxk_status vxk_array_create(const vxk_tensor *like, vxk_array *array) {
     VXK_REQUIRE(array, "the place for the array is NULL");
     *array = (vxk_array){0};
     size_t size = 0;
     VXK_TRY(vxk_tensor_bytes(like, &size));
-    void *data = NULL;
-    if (posix_memalign(&data, ALIGNMENT, size ? size : 1) != 0)
-        return VXK_FAIL(VXK_ERROR_MEMORY, "out of host memory for %zu bytes", size);
+    void *data = vxk_allocate_aligned(size, 1);
+    if (!data) return VXK_ERROR_MEMORY;
     array->tensor = (vxk_tensor){.dtype = like->dtype, .rank = like->rank, .data = data};
     memcpy(array->tensor.shape, like->shape, sizeof like->shape);
     return VXK_OK;
@@ -46,26 +44,17 @@ vxk_tensor vxk_permute(const vxk_tensor *tensor, int rank, const int *order) {
     return view;
 }
 
+vxk_status vxk_open_helper(vxk_device **host) {
+    return vxk_device_open(&(vxk_device_params){.name = "host", .cache_dir = "", .threads = 1}, host);
+}
+
 vxk_status vxk_array_copy(const vxk_tensor *tensor, vxk_array *array) {
     VXK_TRY(vxk_array_create(tensor, array));
     vxk_device *host = NULL;
-    VXK_TRY(vxk_device_open(&(vxk_device_params){.name = "host", .cache_dir = "", .threads = 1}, &host));
+    VXK_TRY(vxk_open_helper(&host));
     vxk_status status = vxk_copy(host, tensor, &array->tensor);
     vxk_device_destroy(host);
     return status;
-}
-
-static double read_any(const void *data, vxk_dtype dtype, int64_t index) {
-    switch (dtype) {
-    case VXK_U16: return ((const uint16_t *)data)[index];
-    case VXK_S16: return ((const int16_t *)data)[index];
-    case VXK_U32: return ((const uint32_t *)data)[index];
-    case VXK_U64: return (double)((const uint64_t *)data)[index];
-    case VXK_S64: return (double)((const int64_t *)data)[index];
-    case VXK_F64: return ((const double *)data)[index];
-    case VXK_BOOL: return ((const uint8_t *)data)[index] != 0;
-    default: return vxk_read_element(data, dtype, index);
-    }
 }
 
 vxk_status vxk_array_rescale(vxk_array *array, double slope, double intercept, vxk_dtype dtype) {
@@ -76,14 +65,8 @@ vxk_status vxk_array_rescale(vxk_array *array, double slope, double intercept, v
     void *to = scaled.tensor.data;
     int64_t count = 1;
     for (int i = 0; i < from.rank; i++) count *= from.shape[i];
-    for (int64_t i = 0; i < count; i++) {
-        double value = slope * read_any(from.data, from.dtype, i) + intercept;
-        switch (dtype) {
-        case VXK_F16: ((uint16_t *)to)[i] = vxk_half_from_double(value); break;
-        case VXK_F32: ((float *)to)[i] = (float)value; break;
-        default: ((double *)to)[i] = value;
-        }
-    }
+    for (int64_t i = 0; i < count; i++)
+        vxk_write_element(to, dtype, i, slope * vxk_read_element(from.data, from.dtype, i) + intercept);
     free(from.data);
     array->tensor = scaled.tensor;
     return VXK_OK;

@@ -8,6 +8,9 @@ bool vxk_is_dense(const vxk_tensor *tensor);
 // The same elements in another order: axis i of the view is axis order[i] of `tensor`.
 vxk_tensor vxk_permute(const vxk_tensor *tensor, int rank, const int *order);
 
+// The host device on the calling thread, for a small job.
+vxk_status vxk_open_helper(vxk_device **host);
+
 // A dense copy of a tensor in host memory.
 vxk_status vxk_array_copy(const vxk_tensor *tensor, vxk_array *array);
 

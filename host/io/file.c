@@ -21,7 +21,8 @@ vxk_status vxk_array_read(const char *path, vxk_array *array) {
     *array = (vxk_array){0};
     VXK_REQUIRE(path, "the path is NULL");
     vxk_input input;
-    vxk_status status = vxk_input_open(path, &input);
+    char header[PATH_MAX];
+    vxk_status status = vxk_input_open(vxk_nifti_find_half(path, ".hdr", header) ? header : path, &input);
     if (status == VXK_OK) status = read_contents(&input, array);
     vxk_input_close(&input);
     if (status == VXK_OK) return VXK_OK;

@@ -10,7 +10,7 @@ enum { DEFLATE_MAX_RATIO = 1032, BUFFER_SIZE = 1 << 17 };
 
 vxk_status vxk_input_open(const char *path, vxk_input *input) {
     struct stat status;
-    *input = (vxk_input){.file = gzopen(path, "rbe"), .most = UINT64_MAX};
+    *input = (vxk_input){.path = path, .file = gzopen(path, "rbe"), .most = UINT64_MAX};
     if (!input->file || stat(path, &status) != 0) return VXK_FAIL(VXK_ERROR_FILE, "%s", strerror(errno));
     if (S_ISDIR(status.st_mode)) return VXK_FAIL(VXK_ERROR_FILE, "%s", strerror(EISDIR));
     gzbuffer(input->file, BUFFER_SIZE);

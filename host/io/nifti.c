@@ -4,9 +4,13 @@
 #include "base/numbers.h"
 #include "io/array.h"
 #include "io/formats.h"
+#include <ctype.h>
 #include <inttypes.h>
 #include <nifti2_io.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 enum { MAX_AXES = 7, EXTENSION_FLAG_SIZE = 4 };
 
@@ -55,29 +59,66 @@ static vxk_status find_type(int code, vxk_dtype *dtype) {
 }
 
 static vxk_status describe_voxels(const nifti_header *h, int version, vxk_tensor *like) {
-    const char *magic = version == 1 ? h->one.magic : h->two.magic;
-    if (memcmp(magic, version == 1 ? "n+1" : "n+2", 4) != 0)
-        return VXK_FAIL(VXK_ERROR_FILE,
-                        "it is Analyze or half of a .hdr and .img pair; convert it to one .nii");
     int64_t rank = version == 1 ? h->one.dim[0] : h->two.dim[0];
     if (rank < 1 || rank > MAX_AXES)
         return VXK_FAIL(VXK_ERROR_FILE, "its header gives %" PRId64 " axes, outside 1 to %d", rank, MAX_AXES);
     like->rank = (int)rank;
     for (int i = 1; i <= rank; i++) {
         int64_t extent = like->shape[rank - i] = version == 1 ? h->one.dim[i] : h->two.dim[i];
+        // Some writers count an axis that they do not use.
+        if (extent == 0 && i > 3) extent = like->shape[rank - i] = 1;
         if (extent < 1) return VXK_FAIL(VXK_ERROR_FILE, "its axis %d has the extent %" PRId64, i, extent);
     }
     return find_type(version == 1 ? h->one.datatype : h->two.datatype, &like->dtype);
 }
 
-static vxk_status skip_to_voxels(vxk_input *input, const nifti_header *h, int version) {
-    double offset = version == 1 ? h->one.vox_offset : (double)h->two.vox_offset;
-    // Some writers leave it 0.
-    if (offset == 0) offset = (double)(header_size(version) + EXTENSION_FLAG_SIZE);
-    if (offset >= (double)header_size(version) && offset <= INT32_MAX)
-        return vxk_input_skip_to(input, (int64_t)offset);
-    return VXK_FAIL(VXK_ERROR_FILE, "its voxels start at byte %g, inside its header or far beyond it",
-                    offset);
+bool vxk_nifti_find_half(const char *path, const char *wanted, char found[PATH_MAX]) {
+    size_t stem = strlen(path);
+    if (stem > 3 && strcasecmp(path + stem - 3, ".gz") == 0) stem -= 3;
+    if (stem < 4 || strncasecmp(path + (stem -= 4), strcmp(wanted, ".hdr") == 0 ? ".img" : ".hdr", 4) != 0)
+        return false;
+    for (int form = 0; form < 4; form++) {
+        if (snprintf(found, PATH_MAX, "%.*s%s%s", (int)stem, path, wanted, form & 2 ? ".gz" : "") >= PATH_MAX)
+            return false;
+        for (char *c = found + stem; (form & 1) && *c; c++) *c = (char)toupper(*c);
+        if (access(found, F_OK) == 0) return access(path, F_OK) == 0;
+    }
+    return false;
+}
+
+static vxk_status read_from(vxk_input *input, double offset, double least, const vxk_tensor *like,
+                            bool swapped, vxk_array *array) {
+    if (!(offset >= least && offset <= INT32_MAX))
+        return VXK_FAIL(VXK_ERROR_FILE, "its voxels start at byte %g, inside its header or far beyond it",
+                        offset);
+    VXK_TRY(vxk_input_skip_to(input, (int64_t)offset));
+    return vxk_input_read_array(input, like, swapped, array);
+}
+
+static vxk_status read_voxels(vxk_input *input, const nifti_header *h, int version, bool swapped,
+                              vxk_array *array) {
+    const char *magic = version == 1 ? h->one.magic : h->two.magic;
+    bool is_pair = memcmp(magic, version == 1 ? "ni1" : "ni2", 4) == 0;
+    if (!is_pair && memcmp(magic, version == 1 ? "n+1" : "n+2", 4) != 0)
+        return VXK_FAIL(VXK_ERROR_FILE,
+                        "it is Analyze, which does not tell left from right; convert it to NIfTI");
+    vxk_tensor like = {0};
+    VXK_TRY(describe_voxels(h, version, &like));
+    double offset = version == 1 ? h->one.vox_offset : (double)h->two.vox_offset,
+           size = (double)header_size(version);
+    // Some writers leave the offset 0.
+    if (!is_pair)
+        return read_from(input, offset == 0 ? size + EXTENSION_FLAG_SIZE : offset, size, &like, swapped,
+                         array);
+
+    char path[PATH_MAX];
+    if (!vxk_nifti_find_half(input->path, ".img", path))
+        return VXK_FAIL(VXK_ERROR_FILE, "it is half of a .hdr and .img pair, and the .img is not beside it");
+    vxk_input image;
+    vxk_status status = vxk_input_open(path, &image);
+    if (status == VXK_OK) status = read_from(&image, offset, 0, &like, swapped, array);
+    vxk_input_close(&image);
+    return vxk_blame(path, status);
 }
 
 static vxk_geometry geometry_of(const nifti_image *image, int version) {
@@ -102,10 +143,7 @@ vxk_status vxk_nifti_read(vxk_input *input, const char magic[VXK_MAGIC_SIZE], vx
                            "header"));
     if (swapped && version == 1) nifti_swap_as_nifti1(&header.one);
     if (swapped && version == 2) nifti_swap_as_nifti2(&header.two);
-    vxk_tensor like = {0};
-    VXK_TRY(describe_voxels(&header, version, &like));
-    VXK_TRY(skip_to_voxels(input, &header, version));
-    VXK_TRY(vxk_input_read_array(input, &like, swapped, array));
+    VXK_TRY(read_voxels(input, &header, version, swapped, array));
 
     nifti_image *image =
         version == 1 ? nifti_convert_n1hdr2nim(header.one, NULL) : nifti_convert_n2hdr2nim(header.two, NULL);
@@ -115,7 +153,7 @@ vxk_status vxk_nifti_read(vxk_input *input, const char magic[VXK_MAGIC_SIZE], vx
     double slope = image->scl_slope, intercept = image->scl_inter;
     nifti_image_free(image);
     if (slope == 0 || (slope == 1 && intercept == 0)) return VXK_OK;
-    return vxk_array_rescale(array, slope, intercept, like.dtype == VXK_F64 ? VXK_F64 : VXK_F32);
+    return vxk_array_rescale(array, slope, intercept, array->tensor.dtype == VXK_F64 ? VXK_F64 : VXK_F32);
 }
 
 static void place(nifti_image *image, const vxk_geometry *geometry) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -44,13 +45,23 @@ static vxk_status write_parts(int descriptor, bool compresses, vxk_bytes header,
     return status;
 }
 
+vxk_status vxk_output_check(const char *path) {
+    char folder[PATH_MAX];
+    struct stat old;
+    bool replaces = realpath(path, folder) && stat(folder, &old) == 0;
+    if (replaces && !S_ISREG(old.st_mode)) return VXK_FAIL(VXK_ERROR_FILE, "it is not a regular file");
+    if (replaces && access(folder, W_OK) != 0) return fail();
+    if (!replaces && errno != ENOENT) return fail();
+    if (!replaces) snprintf(folder, sizeof folder, "%s", path);
+    return access(dirname(folder), W_OK | X_OK) == 0 ? VXK_OK : fail();
+}
+
 vxk_status vxk_output_write(const char *path, bool compresses, vxk_bytes header, vxk_bytes body) {
+    VXK_TRY(vxk_output_check(path));
     // A file that is replaced keeps its permissions, and a link to it stays a link.
     char target[PATH_MAX], temporary[PATH_MAX];
     struct stat old;
     bool replaces = realpath(path, target) && stat(target, &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode)) return VXK_FAIL(VXK_ERROR_FILE, "it is not a regular file");
-    if (replaces && access(target, W_OK) != 0) return fail();
     if (replaces) path = target;
 
     int descriptor = create_beside(path, temporary);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 typedef struct vxk_input {
+    const char *path;
     gzFile file;
     uint64_t most; // bytes that it can hold
 } vxk_input;
@@ -24,6 +25,9 @@ typedef struct vxk_bytes {
     const void *data;
     size_t size;
 } vxk_bytes;
+
+// Finds early what would keep vxk_output_write() from writing there. Creates nothing.
+vxk_status vxk_output_check(const char *path);
 
 // Writes a temporary file and renames it.
 vxk_status vxk_output_write(const char *path, bool compresses, vxk_bytes header, vxk_bytes body);

@@ -10,12 +10,14 @@ static const int channels_first[] = {0, 1, 2, 3, 4}, to_channels_last[] = {0, 2,
 vxk_status vxk_array_view_volume(const vxk_array *array, vxk_layout layout, vxk_tensor *volume) {
     VXK_REQUIRE(array && volume, "the array or the place for its view is NULL");
     const vxk_tensor *stored = &array->tensor;
-    vxk_tensor full = {.dtype = stored->dtype, .rank = 5, .shape = {1, 1, 1, 1, 1}, .data = stored->data};
+    vxk_shape shape = {5, {1, 1, 1, 1, 1}};
     for (int i = stored->rank - 1, axis = 4; i >= 0; i--) {
         if (axis < 2 && stored->shape[i] == 1) continue;
         VXK_REQUIRE(axis >= 0, "the volume has more than two axes beyond depth, height and width");
-        full.shape[axis--] = stored->shape[i];
+        shape.extents[axis--] = stored->shape[i];
     }
+    vxk_tensor full;
+    VXK_TRY(vxk_reshape_view(&shape, stored, &full));
     *volume = vxk_permute(&full, 5, layout == VXK_NCDHW ? channels_first : to_channels_last);
     return VXK_OK;
 }

@@ -27,8 +27,9 @@ VXK_API vxk_status vxk_array_create(const vxk_tensor *like, vxk_array *array);
 // Safe after any failed call, and for an array of zeros.
 VXK_API void vxk_array_free(vxk_array *array);
 
-// Reads .npy, NIfTI-1 or NIfTI-2, compressed or not, by the file's contents. NIfTI's axes come in reverse,
-// and its slope and intercept are applied, which gives f32 (f64 stays f64).
+// Reads .npy, NIfTI-1 or NIfTI-2, compressed or not, by the file's contents, or either half of a .hdr and
+// .img pair. NIfTI's axes come in reverse, and its slope and intercept are applied, which gives f32 (f64
+// stays f64).
 VXK_API vxk_status vxk_array_read(const char *path, vxk_array *array);
 
 // Replaces the elements by the nearest f32 or f16 values.

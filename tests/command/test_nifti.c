@@ -63,6 +63,25 @@ static void every_form_gives_the_true_values(void **state) {
                 (scan){1 + form % 2, form & 2, form & 4 ? LATE_OFFSET : 0, scalings[i][0], scalings[i][1]});
 }
 
+static void a_pair_is_read_by_either_half(void **state) {
+    (void)state;
+    int16_t voxels[VOXELS];
+    for (int i = 0; i < VOXELS; i++) voxels[i] = (int16_t)(i - 7);
+    nifti_1_header header = first_header((scan){0});
+    header.magic[1] = 'i';
+    header.dim[0] = 4;
+    header.dim[4] = 0;
+    static const char *const pairs[][2] = {{"a.hdr", "a.img"}, {"B.HDR", "B.IMG"}, {"c.hdr", "c.img.gz"}};
+    for (size_t i = 0; i < VXK_COUNT(pairs); i++) {
+        write_bytes(pairs[i][0], &header, sizeof header);
+        write_bytes(pairs[i][1], voxels, sizeof voxels);
+        for (int half = 0; half < 2; half++)
+            assert_file_holds(pairs[i][half], &(vxk_tensor){VXK_S16, 4, {1, 5, 4, 3}, .data = voxels});
+    }
+    write_bytes("a.img", voxels, sizeof voxels - 1);
+    assert_unreadable("a.hdr", "a.img: it is truncated");
+}
+
 static void assert_same_matrix(double actual[][4], const double expected[3][4]) {
     for (int i = 0; i < 12; i++)
         if (!(fabs(actual[i / 4][i % 4] - expected[i / 4][i % 4]) < 1e-5))
@@ -159,7 +178,8 @@ static void read_bad_files(void *context) {
     ASSERT_HEADER_REFUSED(dim[2], 30000, "truncated");
     ASSERT_HEADER_REFUSED(datatype, DT_RGB24, "type 128");
     ASSERT_HEADER_REFUSED(datatype, -1, "type -1");
-    ASSERT_HEADER_REFUSED(magic[1], 'i', ".hdr and .img");
+    ASSERT_HEADER_REFUSED(magic[1], 'i', "the .img is not beside it");
+    ASSERT_HEADER_REFUSED(magic[0], 0, "Analyze");
     ASSERT_HEADER_REFUSED(vox_offset, 100, "start at byte 100");
     ASSERT_HEADER_REFUSED(vox_offset, NAN, "start at byte nan");
 
@@ -226,6 +246,7 @@ static void geometry_follows_the_grid(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH_FOLDER(every_form_gives_the_true_values),
+        IN_SCRATCH_FOLDER(a_pair_is_read_by_either_half),
         IN_SCRATCH_FOLDER(libnifti_reads_what_is_written),
         IN_SCRATCH_FOLDER(the_handedness_is_valid_without_a_qform),
         IN_SCRATCH_FOLDER(every_type_comes_back),
