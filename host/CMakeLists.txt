@@ -1,4 +1,4 @@
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c tensor/*.c device/*.c ops/*.c trial/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c tensor/*.c device/*.c ops/*.c graph/*.c trial/*.c)
 
 add_library(voxkern_objects OBJECT ${core_sources})
 target_include_directories(voxkern_objects PUBLIC . ../include ../kernels)
