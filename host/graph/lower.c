@@ -174,6 +174,8 @@ static vxk_status lower_node(lowering *l, const vxk_node *source) {
         (*node)->tensor = source->tensor;
         return VXK_OK;
     }
+    if (vxk_element_count(&source->tensor) == 0)
+        return vxk_graph_append_constant(l->graph, &source->tensor, node);
     switch (source->op.kind) {
     case VXK_OPERATOR_ELEMENTWISE: return lower_elementwise(l, source, node);
     case VXK_OPERATOR_NORM:
