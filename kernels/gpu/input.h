@@ -39,8 +39,10 @@ INLINE uint4 gather_quad(global const element *x, const conv_args *a, offset at,
 // One channel as a number, which is 0 in the padding.
 INLINE sum load_value(global const element *x, const conv_args *a, offset at, bool inside) {
     uint bits = inside ? x[at] : padding_word(a);
-#if TYPE != TYPE_U8
-    return real_of(bits);
+#if TYPE == TYPE_F32
+    return as_float(bits);
+#elif TYPE == TYPE_F16
+    return widen(bits).x;
 #else
     return (char)(bits ^ a->flip) - (char)(a->padding ^ a->flip);
 #endif

@@ -20,9 +20,16 @@ INLINE sum4 add_residual(sum4 sums, global const element *residual, const conv_a
                          offset step, int count) {
 #ifdef ADDS
     offset at = offset_of(&a->residual, p, channel);
-    float added[4];
-    UNROLLED_FOR (int i = 0; i < 4; i++) added[i] = real_of(i < count ? residual[at + i * step] : 0);
-    sums += (sum4)(added[0], added[1], added[2], added[3]);
+    element4 added = 0;
+    if (count > 0) added.x = residual[at];
+    if (count > 1) added.y = residual[at + step];
+    if (count > 2) added.z = residual[at + 2 * step];
+    if (count > 3) added.w = residual[at + 3 * step];
+#if TYPE == TYPE_F32
+    sums += as_float4(added);
+#else
+    sums += vload_half4(0, (const half *)&added);
+#endif
 #endif
     return sums;
 }

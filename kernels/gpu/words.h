@@ -26,7 +26,6 @@ enum { WORD_CHANNELS = 4 / sizeof(element), QUAD_CHANNELS = QUAD_WORDS * WORD_CH
 
 #if TYPE == TYPE_F32
 
-INLINE float real_of(uint bits) { return as_float(bits); }
 INLINE sum multiply_add(uint x, uint w, sum total) { return as_float(x) * as_float(w) + total; }
 
 #elif TYPE == TYPE_F16
@@ -37,8 +36,6 @@ INLINE float2 widen(uint word) { return (float2)((float)as_half2(word).x, (float
 #else
 INLINE float2 widen(uint word) { return vload_half2(0, (const half *)&word); }
 #endif
-
-INLINE float real_of(uint bits) { return widen(bits).x; }
 
 INLINE sum multiply_add(uint x, uint w, sum total) {
     float2 a = widen(x), b = widen(w);
