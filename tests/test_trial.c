@@ -25,8 +25,30 @@ static void problems_have_one_spelling(void **state) {
         {"upsample3d:f16,shape=1x2x3x4x5,factors=2,layout=NCDHW",
          "upsample3d:f16,shape=1x2x3x4x5,factors=2x2x2,layout=NCDHW"},
         {"tile:s64,repeats=0x2,shape=0x3", "tile:s64,shape=0x3,repeats=0x2"},
-        {"stack:u8,shape=,count=3", "stack:u8,shape=,count=3,axis=0"},
+        {"stack:u8,shape=,count=3", "stack:u8,shape=,count=3"},
         {"unstack:f64,shape=2x3,axis=-1", "unstack:f64,shape=2x3,axis=-1"},
+        {"conv3d:f32,in=2,cin=2,cout=4,groups=2,kernel=3,stride=2,output_pad=0x1x1,transposed=1",
+         "conv3d:f32,in=2x2x2,cin=2,cout=4,groups=2,kernel=3x3x3,stride=2x2x2,transposed=1,output_pad=0x1x1"},
+        {"conv3d:f32,upsampling=2,in=2,cin=1,cout=1,kernel=3",
+         "conv3d:f32,in=2x2x2,cin=1,cout=1,kernel=3x3x3,upsampling=2x2x2"},
+        {"pool3d:f16,shape=1x4x4x4x2,padding=1,pad_after=0,kernel=3,mode=AVERAGE,ceil_mode=0",
+         "pool3d:f16,shape=1x4x4x4x2,mode=average,kernel=3x3x3,pad=1x1x1,pad_after=0x0x0"},
+        {"resize3d:f32,shape=1x2x2x2x1,scale=0x2x1.50,coordinates=asymmetric,mode=nearest",
+         "resize3d:f32,shape=1x2x2x2x1,scale=0x2x1.5,coordinates=asymmetric"},
+        {"norm:f32,shape=1x4x3,layout=NCDHW,epsilon=1e-3,groups=2",
+         "norm:f32,shape=1x4x3,groups=2,epsilon=0.001,layout=NCDHW"},
+        {"mean:f32,keepdims=1,shape=2x3,axes=-1x0", "mean:f32,shape=2x3,axes=-1x0,keepdims=1"},
+        {"argmax:f32,shape=2x3,to=U8,axis=1", "argmax:f32,shape=2x3,axis=1,to=u8"},
+        {"matmul:f32,addend=4,other=3x4,shape=2x3,beta=2", "matmul:f32,shape=2x3,other=3x4,addend=4,beta=2"},
+        {"relu:f16,shape=3", "relu:f16,shape=3"},
+        {"clip:f32,shape=3,max=6", "clip:f32,shape=3,max=6"},
+        {"rsub:s32,constant=0,shape=3,to=f32", "rsub:s32,shape=3,to=f32,constant=0"},
+        {"quantize:f32,shape=2x3,other=3,to=s8", "quantize:f32,shape=2x3,other=3,to=s8"},
+        {"elementwise:f32,shape=3,steps=ADD+mul:1e+1+elu+clip:0",
+         "elementwise:f32,shape=3,steps=add+mul:10+elu:1+clip:0:inf"},
+        {"pad:u8,shape=2x3x4,after=0x-1x0,value=7", "pad:u8,shape=2x3x4,after=0x-1,value=7"},
+        {"slice:u8,shape=4x4x4,ranges=0:x1:-1:1x2::-1", "slice:u8,shape=4x4x4,ranges=:x1:-1x2::-1"},
+        {"reshape:u8,shape=4x3,size=2x-1", "reshape:u8,shape=4x3,size=2x-1"},
     };
     for (size_t i = 0; i < VXK_COUNT(spellings); i++) {
         for (int form = 0; form < 2; form++) {
@@ -51,6 +73,12 @@ static void work_is_counted(void **state) {
     assert_int_equal((int64_t)info.flops, 2 * (2 * 2 * 3 * 4) * 6 * 2 * 27);
     assert_int_equal((int64_t)info.bytes, 2 * (2 * 4 * 5 * 6 * 4 + 2 * 2 * 3 * 4 * 6 + 6 * 2 * 27));
     assert_int_equal((int64_t)describe("stack:f32,shape=2x5,count=3,axis=-1", NULL).bytes, 2 * 4 * 30);
+    assert_int_equal((int64_t)describe("concat:u8,shape=2x5,count=3,axis=1", NULL).bytes, 2 * 30);
+    assert_int_equal((int64_t)describe("add:f16,shape=2x5,other=5", NULL).bytes, 2 * 25);
+    assert_int_equal((int64_t)describe("matmul:f32,shape=2x3x4,other=3x5,transpose_a=1", NULL).flops,
+                     2 * 120);
+    info = describe("conv3d:f32,in=3,cin=4,cout=5,kernel=2,stride=2,transposed=1", NULL);
+    assert_int_equal((int64_t)info.flops, 2 * 27 * 4 * 5 * 8);
 }
 
 static void bad_problems_are_named(void **state) {
@@ -80,6 +108,20 @@ static void bad_problems_are_named(void **state) {
         {"stack:f32,shape=2", "'count' is missing"},
         {"stack:f32,shape=2,count=2,axis=2", "axis"},
         {"unstack:u8,shape=2000000x1", "2000000 tensors"},
+        {"pool3d:f32,mode=mean", "mode is 'mean'; use max or average"},
+        {"resize3d:f32,scale=1x2", "one number or three"},
+        {"matmul:f32,shape=2x2", "'other' is missing"},
+        {"relu:f32,shape=2,other=2", "no step takes an operand"},
+        {"relu:f32,alpha=2", "no parameter 'alpha'"},
+        {"quantize:f32,shape=2,constant=2", "no parameter 'constant'"},
+        {"relu:f32,steps=add", "only elementwise"},
+        {"elementwise:f32,steps=add+sine", "unknown step 'sine'"},
+        {"elementwise:f32,steps=relu:1", "too many numbers"},
+        {"elementwise:f32,steps=clip:low", "the min of clip is not a number"},
+        {"elementwise:f32,shape=1,steps=add+add+add+add+add+add+add+add", "take 9 inputs"},
+        {"slice:f32,ranges=3", "START:STOP:STEP"},
+        {"slice:f32,ranges=::0", "START:STOP:STEP"},
+        {"transpose:f32,axes=8", "the most is 7"},
     };
     vxk_trial *trial = NULL;
     for (size_t i = 0; i < VXK_COUNT(refusals); i++)
@@ -100,6 +142,15 @@ static void trials_verify(void **state) {
         "tile:f32,shape=3x5,repeats=2x1x3",
         "stack:f32,shape=3x5,count=4,axis=-1",
         "unstack:f32,shape=3x5,axis=1",
+        "conv3d:f32,in=2x27x31,cin=2,cout=3,kernel=3x2x4,stride=2x3x1,pad=1x0x2,output_pad=1x2x0,transposed="
+        "1",
+        "conv3d:f32,in=18x2x30,cin=1,cout=2,kernel=3x1x2,stride=2,dilation=2,pad=same,transposed=1,layout="
+        "NCDHW",
+        "conv3d:f32,in=17x25x2,cin=2,cout=2,kernel=3,pad=1x3x1,pad_after=2x0x1,upsampling=2x3x1",
+        "batch_norm:f16,shape=2x3x5,layout=NCDHW",
+        "matmul:f32,shape=2x3x5,other=5x7,addend=7",
+        "dequantize:u8,shape=3x5,other=5",
+        "concat:f32,shape=3x5,count=4,axis=-1",
     };
     for (size_t i = 0; i < VXK_COUNT(problems); i++) {
         vxk_trial *trial = NULL;
@@ -147,6 +198,31 @@ static void comparison_keeps_the_bound(void **state) {
     assert_fails(vxk_compare(&a, &e, 1, NULL), VXK_ERROR_MISMATCH, "element [0, 0] is nan, expected 3");
 }
 
+static void integers_are_bounded_one_by_one(void **state) {
+    (void)state;
+    float x[] = {0.5F, 100};
+    uint8_t y[] = {1, 100};
+    vxk_operator op;
+    assert_ok(vxk_operator_lookup("round", &op));
+    assert_ok(vxk_operator_set(&op, "to", "u8"));
+    vxk_tensor input = {VXK_F32, 1, {2}, .data = x}, output = {VXK_U8, 1, {2}, .data = y};
+    assert_ok(vxk_verify(&op, &input, 1, &output, 1, NULL));
+    y[1] = 102;
+    assert_fails(vxk_verify(&op, &input, 1, &output, 1, NULL), VXK_ERROR_MISMATCH,
+                 "[1] is 102, expected 100");
+}
+
+static void a_mean_near_zero_is_judged_by_its_terms(void **state) {
+    (void)state;
+    float x[] = {3, -1, -2}, y = 1e-7F;
+    vxk_operator op = {.kind = VXK_OPERATOR_MEAN};
+    vxk_tensor input = {VXK_F32, 1, {3}, .data = x}, output = {VXK_F32, .data = &y};
+    x[0] += 3e-6F;
+    assert_ok(vxk_verify(&op, &input, 1, &output, 1, NULL));
+    y = 1e-5F;
+    assert_fails(vxk_verify(&op, &input, 1, &output, 1, NULL), VXK_ERROR_MISMATCH, "over the bound");
+}
+
 static void comparison_follows_strides(void **state) {
     (void)state;
     int16_t rows[] = {1, 2, 3, 4, 5, 6}, columns[] = {1, 4, 2, 5, 3, 6};
@@ -188,6 +264,8 @@ int main(void) {
         ON_ALL_DEVICES(trials_verify),
         ON_DEVICE(trials_take_a_forced_algorithm, "host"),
         cmocka_unit_test(comparison_keeps_the_bound),
+        cmocka_unit_test(integers_are_bounded_one_by_one),
+        cmocka_unit_test(a_mean_near_zero_is_judged_by_its_terms),
         cmocka_unit_test(comparison_follows_strides),
         ON_DEVICE(verification_allows_for_conditioning, "host"),
     };

@@ -1,10 +1,21 @@
 #include "cli.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MAX_DEVICES = 80 };
 
-static void print_info(const vxk_device_info *info) {
+// VOXKERN_FAMILY applies only once a device is open.
+static void follow_family(vxk_device_info *info) {
+    vxk_device *device = NULL;
+    if (info->kind > VXK_DEVICE_OPENCL_CPU || *info->unusable || !getenv("VOXKERN_FAMILY")) return;
+    if (vxk_device_open(&(vxk_device_params){.name = info->name}, &device) == VXK_OK)
+        *info = *vxk_device_get_info(device);
+    vxk_device_destroy(device);
+}
+
+static void print_info(vxk_device_info *info) {
+    follow_family(info);
     printf("%-10s %s\n", info->name, info->description);
     if (*info->unusable)
         printf("%10s %s; unusable: %s\n", "", info->driver, info->unusable);

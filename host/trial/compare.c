@@ -13,11 +13,7 @@ typedef struct tally {
     const char *worst_actual, *worst_expected;
 } tally;
 
-double vxk_error_bound(vxk_dtype dtype) { return dtype == VXK_F32 ? 2e-5 : dtype == VXK_F16 ? 2e-3 : 0; }
-
-static bool is_readable(vxk_dtype dtype) { return dtype <= VXK_S32; }
-
-// Where values are not finite, or not of a type that convolution takes, there is only right and wrong.
+// Where values are not finite, there is only right and wrong.
 static double error_of(double actual, double expected) {
     if (isfinite(actual) && isfinite(expected)) return fabs(actual - expected);
     return actual == expected || (isnan(actual) && isnan(expected)) ? 0 : INFINITY;
@@ -25,10 +21,10 @@ static double error_of(double actual, double expected) {
 
 static void count_pair(tally *t, vxk_dtype dtype, size_t size, const char *actual, const char *expected,
                        const int64_t *index) {
-    double value = is_readable(dtype) ? vxk_read_element(expected, dtype, 0) : 0;
+    double value = vxk_read_element(expected, dtype, 0);
     if (isfinite(value)) t->squared_expected += value * value;
     if (memcmp(actual, expected, size) == 0) return;
-    double error = is_readable(dtype) ? error_of(vxk_read_element(actual, dtype, 0), value) : INFINITY;
+    double error = error_of(vxk_read_element(actual, dtype, 0), value);
     t->squared_error += error * error;
     if (t->unequal++ > 0 && error <= t->worst_error) return;
     t->worst_error = error;
@@ -57,14 +53,13 @@ static tally count_all(const vxk_tensor *a, const vxk_tensor *e) {
 
 static vxk_status describe_mismatch(const vxk_tensor *tensor, const tally *t, vxk_difference found) {
     char text[512] = "";
-    if (found.bound > 0)
+    if (found.bound > 0 && vxk_is_float(tensor->dtype))
         vxk_append(text, sizeof text, "the relative error is %.3g, over the bound of %.3g",
                    found.relative_error, found.bound);
     else
         vxk_append(text, sizeof text, "%" PRId64 " of %" PRId64 " elements differ", t->unequal,
                    vxk_element_count(tensor));
     vxk_append(text, sizeof text, "; element %s is ", vxk_format_list(t->worst_index, tensor->rank).text);
-    if (!is_readable(tensor->dtype)) return VXK_FAIL(VXK_ERROR_MISMATCH, "%sthe first", text);
     return VXK_FAIL(VXK_ERROR_MISMATCH, "%s%.9g, expected %.9g", text,
                     vxk_read_element(t->worst_actual, tensor->dtype, 0),
                     vxk_read_element(t->worst_expected, tensor->dtype, 0));
@@ -82,11 +77,11 @@ vxk_status vxk_compare(const vxk_tensor *actual, const vxk_tensor *expected, dou
     VXK_TRY(view_in_host_memory(expected, "the expected tensor", &e));
     VXK_TRY(view_in_host_memory(actual, "the result", &a));
     VXK_TRY(vxk_check_matches(&a, &e, "the result"));
-    VXK_REQUIRE(bound == 0 || (bound > 0 && vxk_error_bound(a.dtype) > 0), "%s tensors take no bound of %g",
-                vxk_dtype_name(a.dtype), bound);
+    VXK_REQUIRE(bound >= 0, "the bound is %g; the least is 0", bound);
     tally t = count_all(&a, &e);
     vxk_difference found = {sqrt(t.squared_error / (t.squared_expected > 0 ? t.squared_expected : 1)), bound};
     if (difference) *difference = found;
-    bool agrees = t.unequal == 0 || (bound > 0 && found.relative_error <= bound);
+    double error = vxk_is_float(a.dtype) ? found.relative_error : t.worst_error;
+    bool agrees = t.unequal == 0 || (bound > 0 && error <= bound);
     return agrees ? VXK_OK : describe_mismatch(&a, &t, found);
 }

@@ -4,45 +4,17 @@
 #include "trial/data.h"
 
 #include "base/error.h"
-#include "base/half.h"
 #include "base/numbers.h"
 #include "ops/operator.h"
+#include "tensor/element.h"
 #include "tensor/tensor.h"
+#include "trial/bounds.h"
+#include "trial/seeded.h"
 #include <string.h>
 
 // In outputs. Primes, so that a kernel that misplaces a tile is unlikely to land on equal values.
 enum { BATCH_PERIOD = 3 };
 static const int64_t spatial_periods[3] = {7, 11, 13};
-
-// SplitMix64.
-static uint64_t next_random(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return z ^ z >> 31;
-}
-
-static void fill_bytes(void *data, size_t size, uint64_t *state) {
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t bits = next_random(state);
-        memcpy((char *)data + at, &bits, size - at < sizeof bits ? size - at : sizeof bits);
-    }
-}
-
-// Uniform over `centre` +- `spread`. 8-bit types take their whole range.
-static void fill_values(const vxk_tensor *tensor, double centre, double spread, uint64_t *state) {
-    int64_t count = vxk_element_count(tensor);
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t bits = next_random(state);
-        double value = centre + spread * ((double)(bits >> 11) * 0x1p-52 - 1);
-        switch (tensor->dtype) {
-        case VXK_F32: ((float *)tensor->data)[i] = (float)value; break;
-        case VXK_F16: ((uint16_t *)tensor->data)[i] = vxk_half_from_double(value); break;
-        case VXK_S32: ((int32_t *)tensor->data)[i] = (int32_t)value; break;
-        default: ((uint8_t *)tensor->data)[i] = (uint8_t)bits;
-        }
-    }
-}
 
 // Along one axis, indices from `begin` to `end` repeat with `period`. The short form lacks `removed` of them.
 typedef struct repetition {
@@ -83,16 +55,39 @@ static repetition output_repetition(int64_t begin, int64_t end, int64_t period) 
     return (repetition){begin, end, period, vxk_max((end - begin) / period - 1, 0) * period};
 }
 
-static vxk_status fill_conv3d_input(const vxk_conv3d_problem *p, const vxk_tensor *x, uint64_t *state) {
-    repetition axes[5] = {input_repetition(p->batch, BATCH_PERIOD)};
+// Along a spatial axis, `inputs` more of the input give `outputs` more of the output. Up to `before` and
+// `after` outputs at its ends see the padding.
+typedef struct pace {
+    int64_t inputs, outputs, before, after;
+} pace;
+
+static pace pace_of(const vxk_problem *p, int axis) {
+    const vxk_conv3d_axis *a = &p->conv3d.axes[axis];
+    int64_t reach = (a->kernel - 1) * a->dilation;
+    if (p->conv3d.transposed) return (pace){1, a->stride, reach, reach + a->output_padding};
+    if (a->upsampling > 1) return (pace){1, a->upsampling, a->pad_before, a->pad_after};
+    return (pace){a->stride, 1, vxk_ceil_div(a->pad_before, a->stride),
+                  vxk_ceil_div(a->pad_after, a->stride)};
+}
+
+// 8-bit types take their whole range.
+static void fill_operand(const vxk_tensor *tensor, double spread, uint64_t *state) {
+    if (vxk_is_float(tensor->dtype))
+        vxk_seed_values(tensor, 0, spread, state);
+    else
+        vxk_seed_bytes(tensor->data, vxk_dense_bytes(tensor), state);
+}
+
+static vxk_status fill_conv3d_input(const vxk_problem *p, const vxk_tensor *x, uint64_t *state) {
+    repetition axes[5] = {input_repetition(p->sizes.batch, BATCH_PERIOD)};
     for (int i = 0; i < 3; i++)
-        axes[vxk_depth_axis(p->layout) + i] =
-            input_repetition(p->axes[i].in, spatial_periods[i] * p->axes[i].stride);
+        axes[vxk_depth_axis(p->op.conv3d.layout) + i] =
+            input_repetition(p->sizes.in[i], spatial_periods[i] * pace_of(p, i).inputs);
     vxk_tensor shortened = shorten(x, axes);
     vxk_tensors period;
     vxk_status status = vxk_tensors_create(NULL, &shortened, 1, &period);
     if (status == VXK_OK) {
-        fill_values(period.items, 0, 1, state);
+        fill_operand(period.items, 1, state);
         expand(period.items->data, x->data, x, axes);
     }
     vxk_tensors_free(&period);
@@ -102,44 +97,55 @@ static vxk_status fill_conv3d_input(const vxk_conv3d_problem *p, const vxk_tenso
 static vxk_status fill_conv3d(vxk_problem *problem, vxk_trial_data *data, uint64_t *state) {
     const vxk_conv3d_problem *p = &problem->conv3d;
     vxk_quantization *q = &problem->op.quantization;
-    double root_of_terms = sqrt((double)(p->taps * p->cin));
+    double root_of_terms = sqrt(vxk_problem_terms(problem));
     VXK_TRY(vxk_tensors_create(NULL, &problem->weights, 1, &data->weights));
     VXK_TRY(vxk_tensors_create(NULL, &problem->bias, 1, &data->bias));
     problem->weights = *data->weights.items;
     problem->bias = *data->bias.items;
-    fill_values(&problem->weights, 0, 1 / root_of_terms, state);
-    fill_values(&problem->bias, 0, p->quantized ? 4096 * root_of_terms : 0.25, state);
+    fill_operand(&problem->weights, 1 / root_of_terms, state);
+    vxk_seed_values(&problem->bias, 0, p->quantized ? 4096 * root_of_terms : 0.25, state);
     if (p->quantized) {
         vxk_tensor scales = {.dtype = VXK_F32, .rank = 1, .shape = {problem->bias.shape[0]}};
         VXK_TRY(vxk_tensors_create(NULL, &scales, 1, &data->scales));
-        fill_values(data->scales.items, q->w_scale, q->w_scale / 4, state);
+        vxk_seed_values(data->scales.items, q->w_scale, q->w_scale / 4, state);
         q->w_scales = data->scales.items->data;
         q->w_scale_count = (size_t)scales.shape[0];
     }
-    return fill_conv3d_input(p, data->xs.items, state);
+    return fill_conv3d_input(problem, data->xs.items, state);
+}
+
+// Later inputs are positive and away from 0, as divisors, scales and variances must be.
+static void fill_input(const vxk_problem *p, size_t index, const vxk_tensor *x, uint64_t *state) {
+    bool is_float = vxk_is_float(x->dtype);
+    if (vxk_only_moves(&p->op))
+        vxk_seed_bytes(x->data, vxk_dense_bytes(x), state);
+    else if (index == 0 || p->op.kind == VXK_OPERATOR_MATMUL)
+        vxk_seed_values(x, is_float ? 0.5 : 0, is_float ? 4 : 1000, state);
+    else
+        vxk_seed_values(x, is_float ? 1.25 : 5, is_float ? 1 : 4, state);
 }
 
 vxk_status vxk_data_create(vxk_problem *problem, vxk_trial_data *data) {
     uint64_t state = 1;
     *data = (vxk_trial_data){0};
-    VXK_TRY(vxk_tensors_create(NULL, &problem->x, problem->x_count, &data->xs));
+    VXK_TRY(
+        vxk_tensors_create_mixed(NULL, problem->xs, problem->distinct_inputs, problem->x_count, &data->xs));
     if (problem->op.kind == VXK_OPERATOR_CONV3D) return fill_conv3d(problem, data, &state);
-    for (size_t i = 0; i < data->xs.count; i++) fill_bytes(data->xs.items[i].data, data->xs.bytes, &state);
+    for (size_t i = 0; i < data->xs.count; i++) fill_input(problem, i, &data->xs.items[i], &state);
     return VXK_OK;
 }
 
 static vxk_status expect_conv3d(const vxk_problem *problem, const vxk_trial_data *data) {
-    const vxk_conv3d_problem *p = &problem->conv3d;
-    repetition axes[5] = {output_repetition(0, p->batch, BATCH_PERIOD)};
+    repetition axes[5] = {output_repetition(0, problem->sizes.batch, BATCH_PERIOD)};
     vxk_tensor x;
     VXK_TRY(vxk_make_view(data->xs.items, "input", &x));
     x.shape[0] -= axes[0].removed;
     for (int i = 0; i < 3; i++) {
-        const vxk_conv3d_axis *a = &p->axes[i];
-        int axis = vxk_depth_axis(p->layout) + i;
-        axes[axis] = output_repetition(vxk_ceil_div(a->pad_before, a->stride),
-                                       a->out - vxk_ceil_div(a->pad_after, a->stride), spatial_periods[i]);
-        x.shape[axis] -= axes[axis].removed * a->stride;
+        pace step = pace_of(problem, i);
+        int axis = vxk_depth_axis(problem->op.conv3d.layout) + i;
+        axes[axis] = output_repetition(step.before, problem->y.shape[axis] - step.after,
+                                       spatial_periods[i] * step.outputs);
+        x.shape[axis] -= axes[axis].removed / step.outputs * step.inputs;
     }
     vxk_tensor shortened = shorten(&problem->y, axes);
     vxk_tensors y;

@@ -2,27 +2,34 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "tensor/tensor.h"
 #include <stdlib.h>
 #include <string.h>
 
-vxk_status vxk_tensors_create(vxk_device *device, const vxk_tensor *like, size_t count,
-                              vxk_tensors *tensors) {
+vxk_status vxk_tensors_create_mixed(vxk_device *device, const vxk_tensor *likes, size_t like_count,
+                                    size_t count, vxk_tensors *tensors) {
     *tensors = (vxk_tensors){0};
-    VXK_TRY(vxk_tensor_bytes(like, &tensors->bytes));
     tensors->items = vxk_calloc((int64_t)count, sizeof *tensors->items);
     if (!tensors->items) return VXK_ERROR_MEMORY;
     for (; tensors->count < count; tensors->count++) {
+        const vxk_tensor *like = &likes[tensors->count < like_count ? tensors->count : like_count - 1];
         vxk_tensor *item = &tensors->items[tensors->count];
+        size_t bytes = 0;
+        VXK_TRY(vxk_tensor_bytes(like, &bytes));
         *item = (vxk_tensor){.dtype = like->dtype, .rank = like->rank};
         memcpy(item->shape, like->shape, sizeof item->shape);
         if (device) {
-            VXK_TRY(vxk_buffer_create(device, tensors->bytes, &item->buffer));
+            VXK_TRY(vxk_buffer_create(device, bytes, &item->buffer));
         } else {
-            item->data = vxk_allocate_aligned(tensors->bytes, 1);
+            item->data = vxk_allocate_aligned(bytes, 1);
             if (!item->data) return VXK_ERROR_MEMORY;
         }
     }
     return VXK_OK;
+}
+
+size_t vxk_dense_bytes(const vxk_tensor *tensor) {
+    return (size_t)vxk_element_count(tensor) * vxk_dtype_size(tensor->dtype);
 }
 
 void vxk_tensors_free(vxk_tensors *tensors) {

@@ -1,4 +1,4 @@
-// A run of dense tensors of one type and shape, in memory of their own.
+// Dense tensors in memory of their own.
 #ifndef VXK_TRIAL_TENSORS_H
 #define VXK_TRIAL_TENSORS_H
 
@@ -7,11 +7,20 @@
 typedef struct vxk_tensors {
     vxk_tensor *items;
     size_t count;
-    size_t bytes; // of each
 } vxk_tensors;
 
 // In buffers of `device`, or in host memory if that is NULL. The caller frees them, after a failure too.
-vxk_status vxk_tensors_create(vxk_device *device, const vxk_tensor *like, size_t count, vxk_tensors *tensors);
+// They take the types and shapes of `likes` in turn, and those beyond `like_count` that of the last.
+vxk_status vxk_tensors_create_mixed(vxk_device *device, const vxk_tensor *likes, size_t like_count,
+                                    size_t count, vxk_tensors *tensors);
+
+static inline vxk_status vxk_tensors_create(vxk_device *device, const vxk_tensor *like, size_t count,
+                                            vxk_tensors *tensors) {
+    return vxk_tensors_create_mixed(device, like, 1, count, tensors);
+}
+
+// For a checked shape.
+size_t vxk_dense_bytes(const vxk_tensor *tensor);
 
 void vxk_tensors_free(vxk_tensors *tensors);
 

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "device/device.h"
+#include "tensor/element.h"
+#include "trial/bounds.h"
 #include "trial/timing.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,12 +16,13 @@ static vxk_status set_up(vxk_trial *trial, const char *text, const vxk_trial_par
     if (trial->info.bytes > (double)trial->device->info.memory)
         return VXK_FAIL(VXK_ERROR_MEMORY, "%s needs %.3g bytes, and %s has %.3g", trial->info.problem,
                         trial->info.bytes, trial->device->info.name, (double)trial->device->info.memory);
-    VXK_TRY(vxk_tensors_create(trial->device, &problem->x, problem->x_count, &trial->xs));
+    VXK_TRY(vxk_tensors_create_mixed(trial->device, problem->xs, problem->distinct_inputs, problem->x_count,
+                                     &trial->xs));
     VXK_TRY(vxk_tensors_create(trial->device, &problem->y, problem->y_count, &trial->ys));
     VXK_TRY(vxk_data_create(problem, &trial->data));
     for (size_t i = 0; i < trial->xs.count; i++)
-        VXK_TRY(
-            vxk_buffer_write(trial->xs.items[i].buffer, 0, trial->xs.bytes, trial->data.xs.items[i].data));
+        VXK_TRY(vxk_buffer_write(trial->xs.items[i].buffer, 0, vxk_dense_bytes(&trial->xs.items[i]),
+                                 trial->data.xs.items[i].data));
     return VXK_OK;
 }
 
@@ -55,11 +58,11 @@ const vxk_trial_info *vxk_trial_get_info(const vxk_trial *trial) { return trial 
 static vxk_status list_candidates(vxk_trial *trial) {
     const vxk_problem *p = &trial->problem;
     size_t count = 0;
-    VXK_TRY(vxk_conv3d_candidates(trial->device, &p->op.conv3d, &p->x, NULL, 0, &count));
+    VXK_TRY(vxk_conv3d_candidates(trial->device, &p->op.conv3d, p->xs, NULL, 0, &count));
     vxk_conv3d_candidate *list = vxk_calloc((int64_t)count, sizeof *list);
     if (!list) return VXK_ERROR_MEMORY;
     size_t listed = 0;
-    vxk_status status = vxk_conv3d_candidates(trial->device, &p->op.conv3d, &p->x, list, count, &listed);
+    vxk_status status = vxk_conv3d_candidates(trial->device, &p->op.conv3d, p->xs, list, count, &listed);
     if (status != VXK_OK) {
         free(list);
         return status;
@@ -95,25 +98,29 @@ static vxk_status run_once(void *context) {
     return vxk_device_finish(t->device);
 }
 
+static double bound_of(const vxk_problem *p) {
+    return vxk_operator_bound(&p->op, p->xs, p->distinct_inputs, p->y.dtype);
+}
+
 // Sets every output bit to the opposite of what is expected, so that an element left unwritten shows.
 static vxk_status poison_outputs(const vxk_trial *trial) {
+    size_t size = vxk_dense_bytes(&trial->problem.y);
     for (size_t i = 0; i < trial->ys.count; i++) {
         const unsigned char *expected = trial->data.expected.items[i].data;
         void *mapped = NULL;
         VXK_TRY(vxk_buffer_map(trial->ys.items[i].buffer, &mapped));
         unsigned char *bytes = mapped;
-        if (trial->info.kind == VXK_OPERATOR_CONV3D && !trial->problem.conv3d.quantized)
-            memset(bytes, 0xff, trial->ys.bytes); // NaNs, which no bound forgives
+        if (vxk_is_float(trial->problem.y.dtype) && bound_of(&trial->problem) > 0)
+            memset(bytes, 0xff, size); // NaNs, which no bound forgives
         else
-            for (size_t at = 0, size = trial->ys.bytes; at < size; at++)
-                bytes[at] = (unsigned char)~expected[at];
+            for (size_t at = 0; at < size; at++) bytes[at] = (unsigned char)~expected[at];
         VXK_TRY(vxk_buffer_unmap(trial->ys.items[i].buffer));
     }
     return vxk_device_finish(trial->device);
 }
 
 static vxk_status check_outputs(const vxk_trial *trial, vxk_difference *difference) {
-    double bound = trial->conv ? vxk_error_bound(trial->problem.y.dtype) : 0;
+    double bound = bound_of(&trial->problem);
     for (size_t i = 0; i < trial->ys.count; i++) {
         vxk_tensor actual = trial->problem.y;
         VXK_TRY(vxk_buffer_map(trial->ys.items[i].buffer, &actual.data));
@@ -127,13 +134,14 @@ static vxk_status check_outputs(const vxk_trial *trial, vxk_difference *differen
 static vxk_status prepare(vxk_trial *trial, const char *algorithm, vxk_trial_result *result) {
     if (trial->info.kind != VXK_OPERATOR_CONV3D) {
         bool plain = trial->device->info.kind == VXK_DEVICE_REFERENCE;
-        snprintf(result->algorithm, sizeof result->algorithm, "%s", plain ? "reference" : "strided_copy");
+        snprintf(result->algorithm, sizeof result->algorithm, "%s",
+                 plain ? "reference" : vxk_operator_name(trial->info.kind));
         return VXK_OK;
     }
     vxk_conv3d_params params = trial->problem.op.conv3d;
     if (algorithm) params.algorithm = algorithm;
     snprintf(result->algorithm, sizeof result->algorithm, "%s", params.algorithm ? params.algorithm : "");
-    VXK_TRY(vxk_conv3d_create(trial->device, &params, &trial->problem.x, &trial->conv));
+    VXK_TRY(vxk_conv3d_create(trial->device, &params, trial->problem.xs, &trial->conv));
     const vxk_conv3d_info *info = vxk_conv3d_get_info(trial->conv);
     snprintf(result->algorithm, sizeof result->algorithm, "%s", info->algorithm);
     result->workspace = info->workspace;
@@ -168,14 +176,17 @@ vxk_status vxk_trial_run(vxk_trial *trial, const vxk_trial_run_params *params, v
     return status;
 }
 
-vxk_case vxk_trial_run_case(vxk_trial *trial, const vxk_trial_run_params *params, vxk_case_callback report,
-                            void *user) {
-    vxk_case outcome = {.problem = trial->info.problem};
-    outcome.status = vxk_trial_run(trial, params, &outcome.result);
+void vxk_report_case(vxk_case outcome, vxk_case_callback report, void *user) {
     char message[1024];
     snprintf(message, sizeof message, "%s", outcome.status == VXK_OK ? "" : vxk_last_error());
     outcome.message = message;
     if (report) report(user, &outcome);
-    outcome.message = NULL;
+}
+
+vxk_case vxk_trial_run_case(vxk_trial *trial, const vxk_trial_run_params *params, vxk_case_callback report,
+                            void *user) {
+    vxk_case outcome = {.problem = trial->info.problem};
+    outcome.status = vxk_trial_run(trial, params, &outcome.result);
+    vxk_report_case(outcome, report, user);
     return outcome;
 }

@@ -14,7 +14,10 @@ struct vxk_trial {
     size_t candidate_count;
 };
 
-// Runs and tells `report`, which may be NULL. `outcome.message` is NULL afterwards.
+// Tells `report`, which may be NULL, with the last error as the message of a failure.
+void vxk_report_case(vxk_case outcome, vxk_case_callback report, void *user);
+
+// Runs and reports. The outcome that it returns has no message.
 vxk_case vxk_trial_run_case(vxk_trial *trial, const vxk_trial_run_params *params, vxk_case_callback report,
                             void *user);
 

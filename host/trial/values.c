@@ -1,11 +1,15 @@
 #include "trial/values.h"
 
-#include "base/error.h"
+#include "base/text.h"
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum { MAX_REALS_TEXT = 128 };
 
 vxk_status vxk_parse_list(const char *key, const char *text, int64_t least, int64_t values[VXK_MAX_RANK],
                           int *count) {
@@ -64,10 +68,53 @@ vxk_status vxk_parse_reals(const char *key, const char *text, int count, float *
     return VXK_OK;
 }
 
-vxk_status vxk_parse_either(const char *key, const char *text, const char *first, const char *second,
-                            bool *is_second) {
-    *is_second = strcasecmp(text, second) == 0;
-    VXK_REQUIRE(*is_second || strcasecmp(text, first) == 0, "%s is '%.60s'; use %s or %s", key, text, first,
-                second);
+vxk_status vxk_parse_real_triple(const char *key, const char *text, float values[3]) {
+    // Cut up first, since strtof() would read 0x2 as one number.
+    char copy[MAX_REALS_TEXT], *rest = copy;
+    bool fits = snprintf(copy, sizeof copy, "%s", text) < MAX_REALS_TEXT;
+    int count = 0;
+    for (; fits && rest && count < 3; count++)
+        VXK_TRY(vxk_parse_reals(key, strsep(&rest, "xX,"), 1, &values[count]));
+    VXK_REQUIRE(!rest && count != 2, "%s is '%.60s'; it takes one number or three, as in 1x0.5x0.5", key,
+                text);
+    if (count == 1) values[1] = values[2] = values[0];
     return VXK_OK;
+}
+
+vxk_status vxk_parse_word(const char *key, const char *text, const char *words, int *index) {
+    char choices[256] = "";
+    for (int i = 0; *words; i++) {
+        size_t length = strcspn(words, "|");
+        if (strncasecmp(text, words, length) == 0 && !text[length]) {
+            *index = i;
+            return VXK_OK;
+        }
+        vxk_append(choices, sizeof choices, "%s%.*s",
+                   i == 0          ? ""
+                   : words[length] ? ", "
+                                   : " or ",
+                   (int)length, words);
+        words += length + (words[length] != 0);
+    }
+    return VXK_FAIL(VXK_ERROR_ARGUMENT, "%s is '%.60s'; use %s", key, text, choices);
+}
+
+vxk_status vxk_parse_dtype(const char *text, vxk_dtype *dtype) {
+    for (vxk_dtype candidate = VXK_F32; vxk_dtype_name(candidate); candidate++) {
+        if (strcasecmp(text, vxk_dtype_name(candidate)) != 0) continue;
+        *dtype = candidate;
+        return VXK_OK;
+    }
+    return VXK_FAIL(VXK_ERROR_ARGUMENT, "unknown type '%.40s'; the usual ones are f32, f16, u8, s8 and s32",
+                    text);
+}
+
+void vxk_append_list(char *text, size_t size, const int64_t *values, int count) {
+    for (int i = 0; i < count; i++) vxk_append(text, size, "%s%" PRId64, i ? "x" : "", values[i]);
+}
+
+void vxk_append_real(char *text, size_t size, float value) {
+    char brief[32];
+    snprintf(brief, sizeof brief, "%g", value);
+    vxk_append(text, size, "%.*g", strtof(brief, NULL) == value ? FLT_DIG : FLT_DECIMAL_DIG, value);
 }

@@ -17,8 +17,16 @@ vxk_status vxk_parse_int32(const char *key, const char *text, int32_t *value);
 // Exactly `count` real numbers, joined by ':'.
 vxk_status vxk_parse_reals(const char *key, const char *text, int count, float *values);
 
-// Whether `text` is the second of two words, in any case.
-vxk_status vxk_parse_either(const char *key, const char *text, const char *first, const char *second,
-                            bool *is_second);
+// Three real numbers joined by 'x' or ',', or one that stands for three.
+vxk_status vxk_parse_real_triple(const char *key, const char *text, float values[3]);
+
+// Which of `words`, joined by '|', the text is, in any case.
+vxk_status vxk_parse_word(const char *key, const char *text, const char *words, int *index);
+
+vxk_status vxk_parse_dtype(const char *text, vxk_dtype *dtype);
+
+// Both append to `text` what the functions above read back.
+void vxk_append_list(char *text, size_t size, const int64_t *values, int count);
+void vxk_append_real(char *text, size_t size, float value);
 
 #endif

@@ -43,7 +43,8 @@ VXK_API vxk_status vxk_array_view_volume(const vxk_array *array, vxk_layout layo
 VXK_API vxk_status vxk_volume_view_nifti(const vxk_tensor *volume, vxk_layout layout, vxk_tensor *view);
 
 // Moves `geometry` from the input `x` of an operator to its output, so that each output voxel lies at the
-// centre of what it was made from. Stacking or unstacking among the spatial axes leaves no geometry.
+// centre of what it was made from. An operator that adds, removes, reduces or reorders spatial axes leaves
+// no geometry.
 VXK_API vxk_status vxk_geometry_follow(const vxk_operator *op, const vxk_tensor *x, vxk_geometry *geometry);
 
 typedef enum vxk_file_format { VXK_FILE_NPY = 0, VXK_FILE_NIFTI, VXK_FILE_NIFTI_GZ } vxk_file_format;

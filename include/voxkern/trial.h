@@ -1,29 +1,35 @@
 // Checking and timing a device. voxkern.h does not include this header.
 //
-// A problem is a line of text, as logs print it. docs/command.md has the notation.
+// A problem is a line of text, as logs print it. docs/measuring.md has the notation.
 //
 //   conv3d:f32,in=32x32x32,cin=16,cout=16,kernel=3x3x3,pad=1x1x1
 //   tile:u8,shape=64x64x3,repeats=2x2x1
+//   gelu:f16,shape=1x32x32x32x8
 #ifndef VOXKERN_TRIAL_H
 #define VOXKERN_TRIAL_H
 
 #include <voxkern/operator.h>
 
+// As vxk_operator_init(), and also for the notation's other names, which are elementwise operators: each step
+// ("add", "relu"), "cast", "quantize" and "dequantize".
+VXK_API vxk_status vxk_operator_lookup(const char *name, vxk_operator *op);
+
 typedef struct vxk_difference {
     double relative_error; // the L2 norm of the difference over that of the expected values, if not 0
-    double bound;          // the most that is allowed; 0 asks for equal bits
+    double bound;          // as vxk_compare() takes it
 } vxk_difference;
 
-// The bound that a convolution keeps: 2e-5 for f32, 2e-3 for f16, else 0.
+// The bound that arithmetic keeps: 2e-5 for f32 and f64, 2e-3 for f16, else 0.
 VXK_API double vxk_error_bound(vxk_dtype dtype);
 
-// Compares two tensors of one type and shape in host memory. A `bound` above 0 is for f32 and f16, where
-// NaNs and infinities must still agree. VXK_ERROR_MISMATCH names the worst element. `difference` may be NULL.
+// Compares two tensors of one type and shape in host memory. A `bound` of 0 asks for equal bits. Any other is
+// on the relative error of floats, whose NaNs and infinities must still agree, and on each integer's
+// difference. VXK_ERROR_MISMATCH names the worst element. `difference` may be NULL.
 VXK_API vxk_status vxk_compare(const vxk_tensor *actual, const vxk_tensor *expected, double bound,
                                vxk_difference *difference);
 
 // Runs the reference on `xs` and compares `ys` with its result. All tensors are in host memory.
-// On badly conditioned f32 data the bound widens to 20 times the error of the direct f32 sum.
+// docs/measuring.md states each operator's bound, and how it widens for sums that nearly cancel.
 // `difference` may be NULL.
 VXK_API vxk_status vxk_verify(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
                               const vxk_tensor *ys, size_t y_count, vxk_difference *difference);
@@ -38,13 +44,13 @@ typedef struct vxk_trial_params {
     const char *algorithm; // as vxk_conv3d_params.algorithm
 } vxk_trial_params;
 
-// Refuses an unknown type or layout, which would fail every problem of a list.
+// Refuses an unknown type, layout or algorithm, which would fail every problem of a list.
 VXK_API vxk_status vxk_trial_check_params(const vxk_trial_params *params);
 
 typedef struct vxk_trial_info {
     char problem[512]; // in its canonical spelling
     vxk_operator_kind kind;
-    double flops; // two per multiply-add of the direct sum, padding included
+    double flops; // two per multiply-add of a product or of the direct sum, padding included
     double bytes; // of inputs, weights and outputs, once each
 } vxk_trial_info;
 
@@ -56,7 +62,7 @@ VXK_API void vxk_trial_destroy(vxk_trial *trial);
 // Valid as long as the trial.
 VXK_API const vxk_trial_info *vxk_trial_get_info(const vxk_trial *trial);
 
-// As vxk_conv3d_candidates(); the copying operators have none. The list is valid as long as the trial.
+// As vxk_conv3d_candidates(); other operators have none. The list is valid as long as the trial.
 VXK_API vxk_status vxk_trial_candidates(vxk_trial *trial, const vxk_conv3d_candidate **candidates,
                                         size_t *count);
 
@@ -105,8 +111,8 @@ typedef struct vxk_selftest_params {
     void *user;
 } vxk_selftest_params;
 
-// Runs every algorithm that the device has, in each type, and the copying operators against the reference.
-// It goes on after a failed case, and then returns VXK_ERROR_MISMATCH.
+// Runs every algorithm that the device has, in each type, alone and with a graph's fusions, and every other
+// operator against the reference. It goes on after a failed case, and then returns VXK_ERROR_MISMATCH.
 VXK_API vxk_status vxk_selftest(vxk_device *device, const vxk_selftest_params *params);
 
 typedef struct vxk_tune_params {

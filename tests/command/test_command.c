@@ -1,36 +1,13 @@
 // The voxkern command, as a shell runs it.
 #include "files.h"
-#include <spawn.h>
+#include "shell.h"
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define LAYER "conv3d:f32,in=6x8x12,cin=16,cout=16,kernel=3x3x3,pad=1x1x1"
 #define MISCOMPILING                                                                                         \
     "VOXKERN_CACHE_DIR=cache VOXKERN_OPENCL_LIBRARY='" MISCOMPILER "' MISCOMPILED='(conv3d_winograd,' "
-
-static char out[1 << 16], err[1 << 12];
-
-// A failure must be one line on stderr, which holds `text`. A success must have `text` on stdout.
-static void expect(int status, const char *line, const char *text) {
-    char script[2048];
-    const char *name = strstr(line, "voxkern ");
-    snprintf(script, sizeof script, "%.*s '%s' %s >out.txt 2>err.txt", (int)(name - line), line, COMMAND,
-             name + strlen("voxkern"));
-    pid_t child = 0;
-    int result = 0;
-    assert_int_equal(posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", script, NULL}, environ),
-                     0);
-    assert_int_equal(waitpid(child, &result, 0), child);
-    read_bytes("out.txt", out, sizeof out);
-    read_bytes("err.txt", err, sizeof err);
-    if (!WIFEXITED(result) || WEXITSTATUS(result) != status)
-        fail_test("%s: status %#x\n%s%s", line, result, out, err);
-    assert_contains(status ? err : out, text);
-    if (status) assert_ptr_equal(strchr(err, '\n'), err + strlen(err) - 1);
-    if (!status && !strstr(line, "VOXKERN_LOG")) assert_string_equal(err, "");
-}
 
 static void it_describes_itself(void **state) {
     (void)state;
@@ -43,6 +20,7 @@ static void it_describes_itself(void **state) {
     }
     expect(0, "voxkern help op", "Usage: voxkern op ");
     expect(0, "voxkern devices", "opencl takes opencl:");
+    expect(0, "VOXKERN_FAMILY=adreno voxkern devices", "adreno kernels");
     expect(0, "VOXKERN_OPENCL_LIBRARY=./none.so voxkern devices", "auto takes host\nopencl is not available");
 }
 
@@ -59,7 +37,7 @@ static void wrong_usage_is_status_2(void **state) {
         {"voxkern selftest --device cuda", "cuda"},
         {"voxkern op", "name an operator"},
         {"voxkern op pool x.npy -o y.npy", "unknown operator 'pool'"},
-        {"voxkern op conv3d x.npy -o y.npy", "not 1 files"},
+        {"voxkern op conv3d x.npy -o y.npy", "at least 2 input files, not 1"},
         {"voxkern op conv3d x.npy w.npy", "-o"},
         {"voxkern op conv3d x.npy w.npy -o y.txt", "'y.txt' ends in none of"},
         {"voxkern op conv3d x.npy w.npy -o y.npy --stride 1,2", "stride is '1,2'"},
@@ -70,7 +48,7 @@ static void wrong_usage_is_status_2(void **state) {
         {"voxkern op conv3d x.npy w.npy -o y.npy --w-scale 1 --w-scales s.npy", "not both"},
         {"voxkern op upsample3d x.npy -o y.npy", "needs --factors"},
         {"voxkern op tile x.npy -o y.npy --axis 0", "either --repeats"},
-        {"voxkern op stack x.npy -o y.npy --type f32", "--type is for conv3d"},
+        {"voxkern op stack x.npy -o y.npy --algorithm direct", "--algorithm is for conv3d"},
         {"voxkern bench conv3d:f32,in=4", "'cin' is missing"},
         {"voxkern bench --seconds soon", "--seconds is 'soon'"},
         {"voxkern bench --type float", "unknown type 'float'"},
@@ -249,8 +227,9 @@ static void selftest_passes(void **state) {
     (void)state;
     expect(0, "voxkern selftest --device host --all", "cases agree with the reference");
     expect(0, "voxkern selftest --device opencl --verbose", "cases agree with the reference");
-    static const char *const expected[] = {"conv3d:u8s8", " direct",   " depthwise",
-                                           " planar",     " winograd", "unstack:f64"};
+    static const char *const expected[] = {"conv3d:u8s8", " direct",      " depthwise",
+                                           " planar",     " winograd",    "unstack:f64",
+                                           "softmax:f16", "transposed=1", "+conv3d+add+"};
     for (size_t i = 0; i < VXK_COUNT(expected); i++) assert_contains(out, expected[i]);
 }
 
