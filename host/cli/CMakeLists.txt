@@ -1,5 +1,5 @@
 # The command. It sees only the public headers.
-file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS *.c demo/*.c)
 add_executable(voxkern_cli ${cli_sources})
 target_link_libraries(voxkern_cli PRIVATE voxkern_io m)
 

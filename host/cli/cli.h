@@ -42,7 +42,7 @@ struct cli_arguments {
 };
 
 extern const cli_command devices_command, selftest_command, op_command, bench_command, tune_command,
-    demo_command;
+    demo_command, phantom_command;
 
 // Parses the arguments that follow the command's name in argv[0], and runs it.
 int cli_run(const cli_command *command, int argc, char **argv);

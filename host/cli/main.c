@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&demo_command, &devices_command, &selftest_command,
-                                              &op_command,   &bench_command,   &tune_command};
+static const cli_command *const commands[] = {&demo_command,   &devices_command, &selftest_command,
+                                              &op_command,     &bench_command,   &tune_command,
+                                              &phantom_command};
 
 static void print_help(FILE *to) {
     fprintf(to, "voxkern runs 3D neural network operators on OpenCL devices and on the CPU.\n\n"

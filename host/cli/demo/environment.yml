@@ -1,0 +1,6 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - numpy
+  - onnx
+  - pytorch-cpu
