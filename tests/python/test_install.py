@@ -18,6 +18,15 @@ OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation")
 # The same relative paths in every checkout, which is what ccache needs.
 SETTINGS = ("--config-settings", "build-dir=build")
 
+# The project of each library that a wheel bundles.
+PROJECTS = {
+    "libnifti2": "nifti_clib",
+    "libznz": "nifti_clib",
+    "libpng16": "libpng",
+    "libprotobuf-c": "protobuf-c",
+    "libpthreadpool": "pthreadpool",
+}
+
 PROGRAM = """
 import importlib.metadata, numpy as np, voxkern as vk
 x = vk.tile(np.float32(1), (1, 3, 3, 3, 2))
@@ -99,6 +108,10 @@ def test_install(requirement, checkout, tmp_path):
     assert (package / "py.typed").exists()
     assert "reference" in run(prefix / "bin/voxkern", "devices", cwd=tmp_path)
     assert subprocess.run([prefix / "bin/voxkern", "unheard-of"], capture_output=True).returncode == 2
+
+    (licenses,) = packages.glob("voxkern-*.dist-info/licenses/third_party/licenses")
+    bundled = {path.name.split(".")[0] for path in package.glob("lib*.so*")} - {"libvoxkern", "libvoxkern_io"}
+    assert {PROJECTS[name] for name in bundled} | {"xxhash"} <= {path.stem for path in licenses.iterdir()}
 
     for binary in ("voxkern", "libvoxkern.so.0"):
         loaded = map(Path, re.findall(r"=> (/\S+)", run("ldd", package / binary)))
