@@ -1,11 +1,15 @@
 """Test data, and the ways in which NumPy can lay it out."""
 
+import re
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
+
+import voxkern as vk
 
 ROOT = Path(__file__).parents[2]
 
@@ -77,3 +81,13 @@ def run_python(code, **options):
     )
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
+
+
+def assert_close(found, expected, dtype=np.float32):
+    assert (found.dtype, found.shape) == (dtype, expected.shape)
+    bound = 2e-5 if dtype == np.float32 else 2e-3
+    assert np.linalg.norm(np.asarray(found) - expected) <= bound * np.linalg.norm(expected)
+
+
+def refused(message):
+    return pytest.raises(vk.Error, match=re.escape(message))

@@ -3,7 +3,7 @@ import pytest
 
 import oracle
 import voxkern as vk
-from support import LAYOUTS, WRITABLE_LAYOUTS, assert_same, noise
+from support import LAYOUTS, WRITABLE_LAYOUTS, assert_close, assert_same, noise
 
 X, W, BIAS = noise((2, 5, 6, 7, 4)), noise((3, 3, 3, 4, 6), seed=1), noise((6,), seed=2)
 Y = oracle.conv3d(X, W, BIAS, padding=1)
@@ -30,12 +30,6 @@ GEOMETRIES = {
 each_geometry = pytest.mark.parametrize(
     ("x_shape", "w_shape", "geometry"), GEOMETRIES.values(), ids=GEOMETRIES
 )
-
-
-def assert_close(found, expected, dtype=np.float32):
-    assert (found.dtype, found.shape) == (dtype, expected.shape)
-    bound = 2e-5 if dtype == np.float32 else 2e-3
-    assert np.linalg.norm(np.asarray(found) - expected) <= bound * np.linalg.norm(expected)
 
 
 @each_geometry
@@ -203,3 +197,40 @@ def test_the_chosen_algorithm_can_be_forced(device):
     assert forced.algorithm == conv.algorithm != ""
     assert conv.problem == "conv3d:f32,n=2,in=5x6x7,cin=4,cout=6,kernel=3x3x3,pad=1x1x1"
     assert_same(forced(X), conv(X))
+
+
+TRANSPOSED = {
+    "doubling": ((2, 2, 2, 5, 4), {"stride": 2}),
+    "output padding": ((3, 3, 3, 3, 4), {"stride": 2, "padding": 1, "output_padding": 1}),
+    "per axis": (
+        (3, 2, 4, 3, 4),
+        {"stride": (1, 2, 3), "dilation": (2, 1, 1), "padding": (1, 0, 2), "output_padding": (0, 1, 2)},
+    ),
+    "groups": ((3, 3, 3, 3, 4), {"stride": 2, "groups": 2}),
+}
+
+
+@pytest.mark.parametrize(("w_shape", "geometry"), TRANSPOSED.values(), ids=TRANSPOSED)
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_transposed(device, dtype, w_shape, geometry):
+    x, w = X.astype(dtype), noise(w_shape, dtype, 1)
+    expected = oracle.conv_transpose3d(x, w, **geometry)
+    bias = noise(expected.shape[-1:], dtype, 2)
+    assert_close(vk.conv_transpose3d(x, w, bias, device=device, **geometry), expected + bias, dtype)
+    prepared = vk.ConvTranspose3d(x.shape, w, bias, activation="relu", device=device, **geometry)
+    assert prepared.output_shape == expected.shape
+    assert_close(prepared(device.tensor(x)), np.maximum(expected + bias, 0), dtype)
+
+
+def test_transposed_in_pytorchs_layouts(device):
+    w = noise((2, 3, 2, 5, 4))
+    y = vk.conv_transpose3d(
+        np.moveaxis(X, 4, 1),
+        w.transpose(4, 3, 0, 1, 2),
+        None,
+        2,
+        layout="NCDHW",
+        weights_layout="OIDHW",
+        device=device,
+    )
+    assert_close(np.moveaxis(y, 1, 4), oracle.conv_transpose3d(X, w, stride=2))

@@ -7,6 +7,7 @@ import voxkern as vk
 from support import LAYOUTS, WRITABLE_LAYOUTS, assert_same, noise
 
 SHAPE = (2, 3, 4, 5, 3)
+PADS = [(0, 1), (0, 0), (2, 1), (0, 3), (1, 1)]
 DTYPES = ["?", "u1", "i2", "f2", "f4", "i8", "c8", "c16", "M8[s]", "S3", "u1,<i4,<u2"]
 
 
@@ -22,6 +23,11 @@ OPERATORS = {
     "upsample3d": (lambda x, **k: vk.upsample3d(x, (2, 1, 3), **k), lambda x: upsample(x, (2, 1, 3))),
     "tile": (lambda x, **k: vk.tile(x, (2, 1, 3), **k), lambda x: np.tile(x, (2, 1, 3))),
     "stack": (lambda x, **k: vk.stack([x, x, x], -2, **k), lambda x: np.stack([x, x, x], -2)),
+    "concat": (lambda x, **k: vk.concat([x, x, x], 2, **k), lambda x: np.concatenate([x, x, x], 2)),
+    "transpose": (lambda x, **k: vk.transpose(x, (0, -1, 1, 2, 3), **k), lambda x: np.moveaxis(x, 4, 1)),
+    "slice": (lambda x, **k: vk.slice(x, np.s_[1:, ..., ::-2, :2], **k), lambda x: x[1:, ..., ::-2, :2]),
+    "expand": (lambda x, **k: vk.expand(x, (2, *[-1] * 5), **k), lambda x: np.stack([x, x])),
+    "pad": (lambda x, **k: vk.pad(x, PADS, "reflect", **k), lambda x: np.pad(x, PADS, "reflect")),
 }
 each_operator = pytest.mark.parametrize(("ours", "numpys"), OPERATORS.values(), ids=OPERATORS)
 
@@ -154,6 +160,68 @@ def test_unstack_in_any_memory(device, lay_out):
     found = vk.unstack(lay_out(x), 1, device=device, out=outs)
     assert list(map(id, found)) == list(map(id, outs))
     assert_all_same([out.astype(np.float32) for out in outs], slices(x, 1))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize(("cuts", "axis"), [(2, 0), (3, -1), ([1, 4], 1), ([0, -1, 9], 1), ([], 0)])
+def test_split_follows_numpy(device, cuts, axis, dtype):
+    x = noise((2, 6), dtype)
+    assert_all_same(vk.split(x, cuts, axis, device=device), np.split(x, cuts, axis))
+    assert_all_same(vk.split(device.tensor(x), cuts, axis), np.split(x, cuts, axis))
+
+
+def test_split_by_sizes_into_out(device):
+    x, outs = noise((2, 6)), [np.empty((2, 1), "f4"), device.empty((2, 5))]
+    vk.split(x, sizes=[1, 5], axis=1, out=outs)
+    assert_all_same(outs, [x[:, :1], x[:, 1:]])
+
+
+@pytest.mark.parametrize(
+    "slices",
+    [np.s_[...], np.s_[::-1], np.s_[-99:99, 3:0:-2], np.s_[..., -2::-1], np.s_[2:1], np.s_[:, :-9:-3], ()],
+)
+def test_slice_follows_numpy(device, slices):
+    x = noise((3, 5, 4))
+    assert_same(vk.slice(x, slices, device=device), x[slices])
+
+
+@pytest.mark.parametrize("width", [1, (0, 2), [(1, 0)], [(1, 2), (7, 0)]])
+def test_pad_follows_numpy(device, width):
+    x = noise((3, 4))
+    assert_same(vk.pad(x, width, constant_values=2.5, device=device), np.pad(x, width, constant_values=2.5))
+    for mode in ("constant", "edge", "reflect"):
+        assert_same(vk.pad(x, width, mode, device=device), np.pad(x, width, mode))
+
+
+def test_a_negative_pad_crops_and_transpose_reverses(device):
+    x = noise((3, 4, 2))
+    assert_same(vk.pad(x, [(-1, 0), (0, -2), (0, 0)], device=device), x[1:, :2])
+    assert_same(vk.transpose(x, device=device), x.T)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize(
+    ("function", "arguments", "shape"),
+    [
+        (vk.reshape, [(4, -1)], (4, 6)),
+        (vk.flatten, [], (24,)),
+        (vk.flatten, [1, -2], (2, 3, 4)),
+        (vk.squeeze, [], (2, 3, 4)),
+        (vk.squeeze, [-2], (2, 1, 3, 4)),
+        (vk.unsqueeze, [(-1, 0)], (1, 2, 1, 3, 1, 4, 1)),
+    ],
+)
+def test_reshapes_are_views(device, function, arguments, shape, dtype):
+    x = noise((2, 1, 3, 1, 4), dtype)
+    expected = x.reshape(shape)
+    assert np.shares_memory(function(x, *arguments), x)
+    assert_same(function(np.asfortranarray(x), *arguments), expected)
+    assert_same(function(x, *arguments, device=device, out=np.empty_like(expected)), expected)
+    tensor = device.empty(x.shape, dtype)
+    view = function(tensor, *arguments)
+    vk.copy(x, out=tensor)
+    del tensor
+    assert_same(view, expected)
 
 
 def test_strided_arrays_are_used_in_place(device):

@@ -1,18 +1,13 @@
 import pickle
-import re
 
 import numpy as np
 import pytest
 
 import voxkern as vk
-from support import noise, read_only
+from support import noise, read_only, refused
 
 X, W = noise((1, 4, 5, 6, 2)), noise((3, 3, 3, 2, 4))
 X8, W8 = noise(X.shape, np.uint8), noise(W.shape, np.uint8)
-
-
-def refused(message):
-    return pytest.raises(vk.Error, match=re.escape(message))
 
 
 def quantized(**changes):
@@ -118,6 +113,49 @@ def test_conv3d(changes, message):
         (lambda: vk.unstack(1.0), "unstack"),
         (lambda: vk.unstack(X, 4, out=[X[..., 0]]), "out has 1 entries for 2 outputs"),
         (lambda: vk.unstack(np.broadcast_to(0, 2**50)), "out of host memory"),
+        (lambda: vk.concat([]), "concat: there are no inputs"),
+        (lambda: vk.concat([X, X[:, 1:]], 2), "concat"),
+        (lambda: vk.split(X, 3, 1), "an extent of 4 has no 3 equal parts"),
+        (lambda: vk.split(X, sizes=[1, 2], axis=1), "split"),
+        (lambda: vk.split(X), "either indices_or_sections or sizes"),
+        (lambda: vk.split(X, 1, 5), "axis 5 is outside rank 5"),
+        (lambda: vk.slice(X, np.s_[0]), "an entry of slices is 0"),
+        (lambda: vk.slice(X, np.s_[::0]), "step is 0"),
+        (lambda: vk.slice(X, np.s_[..., :, ...]), "one '...'"),
+        (lambda: vk.slice(X[0, 0, 0], np.s_[:, :, :]), "slice"),
+        (lambda: vk.transpose(X, (0, 0, 1, 2, 3)), "transpose"),
+        (lambda: vk.expand(X, (3,)), "expand"),
+        (lambda: vk.pad(X, (1, 1, 2, 2)), "or 5 pairs"),
+        (lambda: vk.pad(X, 1, "wrap"), "mode is 'wrap'"),
+        (lambda: vk.pad(X.astype("c8"), 1, constant_values=1), "can only be 0"),
+        (lambda: vk.reshape(X, (7, -1)), "reshape"),
+        (lambda: vk.flatten(X, 2, 1), "start_dim 2 comes after end_dim 1"),
+        (lambda: vk.squeeze(X, 1), "axis 1 of shape [1, 4, 5, 6, 2] is not 1"),
+        (lambda: vk.unsqueeze(X, (1, 1)), "free of repeats"),
+        (lambda: vk.conv_transpose3d(X, W, stride=2), "channels"),
+        (lambda: vk.ConvTranspose3d(X.shape, W, output_padding=0.5), "output_padding is 0.5"),
+        (lambda: vk.max_pool3d(X, 0), "kernel_size is 0"),
+        (lambda: vk.max_pool3d(X8.view("S1"), 2), "type |S1"),
+        (lambda: vk.avg_pool3d(X[0], 2), "rank"),
+        (lambda: vk.resize3d(X), "either size or scale_factor"),
+        (lambda: vk.resize3d(X, scale_factor=(1, 0, 1)), "scale_factor is (1, 0, 1)"),
+        (lambda: vk.resize3d(X, 4, mode="cubic"), "mode is 'cubic'"),
+        (lambda: vk.resize3d(X, 4, align_corners=True, coordinates="asymmetric"), "either align_corners"),
+        (lambda: vk.group_norm(X, 3), "groups"),
+        (lambda: vk.instance_norm(X, eps=-1), "epsilon"),
+        (lambda: vk.batch_norm(X, [0, 0], [1, 1, 1]), "variance"),
+        (lambda: vk.softmax(X, 5), "axis"),
+        (lambda: vk.mean(X.astype(np.float64)), "f64"),
+        (lambda: vk.argmax(X, dtype=np.float32), "an integer type"),
+        (lambda: vk.matmul(X, X), "matmul"),
+        (lambda: vk.add(X, W), "broadcast"),
+        (lambda: vk.add(X, X.astype(np.float64)), "type float64"),
+        (lambda: vk.add(X, "1"), "type <U1"),
+        (lambda: vk.relu(X.astype("c8")), "type complex64"),
+        (lambda: vk.gelu(X, "fast"), "approximate is 'fast'"),
+        (lambda: vk.clip(X8.astype(np.int32), 2**24 + 1), "float32 cannot hold the bounds"),
+        (lambda: vk.cast(X, "c8"), "type complex64"),
+        (lambda: vk.quantize(X, [1, 2]), "scale has 2 values; say along which axis"),
         (lambda: vk.copy(X, out=X.tolist()), "a NumPy array or a device tensor"),
         (lambda: vk.copy(X, out=X8), "output has type uint8, expected float32"),
         (lambda: vk.copy(X, out=X[0].copy()), "output has shape [4, 5, 6, 2], expected [1, 4, 5, 6, 2]"),

@@ -4,6 +4,7 @@ An element of a type that C does not know is a row of words: unsigned integers o
 """
 
 import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,9 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
 
-_CODES = {np.dtype(name): code for code, name in enumerate(structs.DTYPES)}
+FLOAT32 = np.dtype(np.float32)
+C_TYPES = tuple(map(np.dtype, structs.DTYPES))
+_CODES = {dtype: code for code, dtype in enumerate(C_TYPES)}
 
 
 def word_size(dtype: DType) -> int:
@@ -29,6 +32,13 @@ def word_size(dtype: DType) -> int:
 
 def has_c_type(dtype: DType) -> bool:
     return dtype in _CODES
+
+
+def c_type(dtype: DType, role: str) -> int:
+    """C would see other types as words, and could take those for numbers."""
+    if dtype not in _CODES:
+        raise Error(f"{role} has type {dtype}, which only the operators that copy can take")
+    return _CODES[dtype]
 
 
 def native_dtype(value: DTypeLike, role: str) -> DType:
@@ -48,8 +58,15 @@ def allocate(shape: Shape, dtype: DType) -> Array:
         raise Error(f"out of host memory for {dtype} {list(shape)}", "memory") from None
 
 
+def _is_plainly_usable(array: Array) -> bool:
+    """The common case, known without the array's address. NumPy calls every empty array aligned."""
+    return array.dtype in _CODES and array.flags.aligned and array.size > 0 and array.ndim <= structs.MAX_RANK
+
+
 def is_usable(array: Array) -> bool:
     """Whether C can address the array where it lies."""
+    if _is_plainly_usable(array):
+        return True
     word = word_size(array.dtype)
     return array.dtype.isnative and math.gcd(word, array.ctypes.data, *array.strides) == word
 
@@ -70,6 +87,8 @@ def _convert(array: Array, dtype: DType, role: str) -> Array:
 
 def as_array(value: object, role: str, list_dtype: DType | None = None) -> Array:
     """Copies only what C cannot address. A Python number or list takes `list_dtype`."""
+    if type(value) is np.ndarray and _is_plainly_usable(value):
+        return value
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -96,12 +115,17 @@ def describe_dense(shape: Shape, dtype: DType) -> structs.Tensor:
     return structs.Tensor(_CODES[np.dtype(f"u{word}")], len(shape), shape, strides)
 
 
+@functools.lru_cache(maxsize=1024)
+def _describe_layout(shape: Shape, strides: Shape, dtype: DType) -> bytes:
+    description, word = describe_dense(shape, dtype), word_size(dtype)
+    description.strides = tuple([stride // word for stride in strides])
+    description.literal_strides = True
+    return bytes(description)
+
+
 def describe(array: Array) -> structs.Tensor:
     """The first word of each element of a usable array, which the caller must keep alive."""
-    description = describe_dense(array.shape, array.dtype)
-    word = word_size(array.dtype)
-    description.strides = tuple([stride // word for stride in array.strides])
-    description.literal_strides = True
+    description = structs.Tensor.from_buffer_copy(_describe_layout(array.shape, array.strides, array.dtype))
     description.data = array.ctypes.data
     return description
 
@@ -110,8 +134,16 @@ def shape_of(description: structs.Tensor) -> Shape:
     return tuple(description.shape[: description.rank])
 
 
+def c_array(descriptions: Sequence[structs.Tensor]) -> Any:
+    """What C takes as a pointer to them all."""
+    return descriptions[0] if len(descriptions) == 1 else (structs.Tensor * len(descriptions))(*descriptions)
+
+
 def each_word(dtype: DType, *groups: Sequence[structs.Tensor]) -> Iterator[list[Any]]:
     """Each group as a C array, once for every word of an element."""
+    if dtype in _CODES:
+        yield [c_array(group) for group in groups]
+        return
     batches = [(structs.Tensor * len(group))(*group) for group in groups]
     yield batches
     word = word_size(dtype)

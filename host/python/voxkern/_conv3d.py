@@ -10,19 +10,19 @@ from . import _arguments as arguments
 from . import _arrays as arrays
 from . import _library as library
 from . import _structs as structs
-from ._arrays import Array, DType, Shape
+from ._arguments import Padding, Triple
+from ._arrays import FLOAT32, Array, DType, Shape
 from ._conv3d_params import (
-    FLOAT32,
     Activation,
-    Padding,
     Quant,
-    Triple,
     as_filter,
     check_type,
     make_settings,
     set_filter,
+    set_transposed,
 )
 from ._device import Device, Tensor
+from ._dispatch import compute, operator
 from ._operands import (
     Operand,
     Out,
@@ -51,6 +51,20 @@ def _likely_input_type(w: object, params: structs.Conv3dParams) -> DType:
     zeros = params.quantization.contents
     unsigned = weights_type == np.uint8 or max(zeros.x_zero, zeros.w_zero, zeros.y_zero) > 127
     return np.dtype(np.uint8 if unsigned else np.int8)
+
+
+def _convolve(
+    params: structs.Conv3dParams,
+    x: object,
+    w: object,
+    bias: object,
+    device: str | Device,
+    out: Operand | None,
+) -> Operand:
+    source = as_operand(x, "input", _likely_input_type(w, params) if arrays.is_literal(x) else None)
+    check_type(source.dtype, "input")
+    set_filter(params, *as_filter(w, bias, source.dtype, bool(params.quantization)))
+    return compute(operator("conv3d", conv3d=params), [source], device, out)
 
 
 @result_follows_input
@@ -84,15 +98,36 @@ def conv3d(
     params = make_settings(
         stride, dilation, padding, groups, activation, layout, weights_layout, quant, ceil_mode, algorithm
     )
-    source = as_operand(x, "input", _likely_input_type(w, params) if arrays.is_literal(x) else None)
-    check_type(source.dtype, "input")
-    set_filter(params, *as_filter(w, bias, source.dtype, quant is not None))
-    described = describe(source)
-    shape = _output_shape(params, described)
-    chosen = choose_device(device, (source, out))
-    y = destination(out, shape, source.dtype, chosen if isinstance(source, Tensor) else None)
-    library.conv3d(chosen._handle, params, described, describe(y))
-    return deliver(y, out)
+    return _convolve(params, x, w, bias, device, out)
+
+
+@result_follows_input
+def conv_transpose3d(
+    x: ArrayLike | Tensor,
+    w: ArrayLike | Tensor,
+    bias: ArrayLike | Tensor | None = None,
+    stride: Triple = 1,
+    padding: Padding = 0,
+    output_padding: Triple = 0,
+    groups: int = 1,
+    dilation: Triple = 1,
+    *,
+    activation: Activation = None,
+    layout: str = "NDHWC",
+    weights_layout: str = "DHWIO",
+    algorithm: str | None = None,
+    device: str | Device = "auto",
+    out: Operand | None = None,
+) -> Operand:
+    """The transpose of `conv3d` with the same weights, so their O counts this input's channels.
+
+    PyTorch's weights go in as they are, with weights_layout="OIDHW".
+    """
+    params = make_settings(
+        stride, dilation, padding, groups, activation, layout, weights_layout, None, False, algorithm
+    )
+    set_transposed(params, output_padding)
+    return _convolve(params, x, w, bias, device, out)
 
 
 class Conv3d:
@@ -124,16 +159,29 @@ class Conv3d:
         params = make_settings(
             stride, dilation, padding, groups, activation, layout, weights_layout, quant, ceil_mode, algorithm
         )
+        self._set_up(params, shape, w, bias, dtype, device)
+
+    def _set_up(
+        self,
+        params: structs.Conv3dParams,
+        shape: Sequence[int],
+        w: object,
+        bias: object,
+        dtype: DTypeLike | None,
+        device: str | Device,
+    ) -> None:
         self._dtype = _likely_input_type(w, params) if dtype is None else arrays.native_dtype(dtype, "input")
         check_type(self._dtype, "input")
-        weights, biases = as_filter(w, bias, self._dtype, quant is not None)
+        weights, biases = as_filter(w, bias, self._dtype, bool(params.quantization))
         serves_both = dtype is None and weights.dtype == np.int8
         if serves_both:
             weights, biases = weights.copy(), None if biases is None else biases.copy()
         set_filter(params, weights, biases)
 
         if getattr(shape, "ndim", 1) > 1:
-            raise library.Error("Conv3d takes the input's shape, such as x.shape, and not the input")
+            raise library.Error(
+                f"{type(self).__name__} takes the input's shape, such as x.shape, and not the input"
+            )
         self._input_shape = arguments.extents(shape, "the input's shape")
         self._output_shape = _output_shape(params, arrays.describe_dense(self._input_shape, self._dtype))
         self._device = choose_device(device, (w,))
@@ -203,4 +251,32 @@ class Conv3d:
         return self
 
     def __repr__(self) -> str:
-        return f"<voxkern.Conv3d {self.problem} by {self.algorithm} on {self._device.name}>"
+        return f"<voxkern.{type(self).__name__} {self.problem} by {self.algorithm} on {self._device.name}>"
+
+
+class ConvTranspose3d(Conv3d):
+    """`conv_transpose3d`, prepared for one input shape."""
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        w: ArrayLike | Tensor,
+        bias: ArrayLike | Tensor | None = None,
+        stride: Triple = 1,
+        padding: Padding = 0,
+        output_padding: Triple = 0,
+        groups: int = 1,
+        dilation: Triple = 1,
+        *,
+        activation: Activation = None,
+        layout: str = "NDHWC",
+        weights_layout: str = "DHWIO",
+        algorithm: str | None = None,
+        device: str | Device = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        params = make_settings(
+            stride, dilation, padding, groups, activation, layout, weights_layout, None, False, algorithm
+        )
+        set_transposed(params, output_padding)
+        self._set_up(params, shape, w, bias, dtype, device)

@@ -1,6 +1,5 @@
 """conv3d's arguments as the C library's parameter struct."""
 
-from collections.abc import Sequence
 from ctypes import c_float, pointer
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,14 +10,12 @@ from numpy.typing import ArrayLike
 from . import _arguments as arguments
 from . import _arrays as arrays
 from . import _structs as structs
-from ._arrays import Array, DType
+from ._arguments import Padding, Triple
+from ._arrays import FLOAT32, Array, DType
 from ._library import Error
 
-Triple: TypeAlias = int | Sequence[int]
-Padding: TypeAlias = int | str | Sequence[int | Sequence[int]]
 Activation: TypeAlias = str | tuple[str, float] | tuple[str, float, float] | None
 
-FLOAT32 = np.dtype(np.float32)
 _SHORT_ACTIVATIONS = {"relu6": ("clamp", 0, 6), "leaky_relu": ("leaky_relu", 0.01)}
 _ACTIVATION_FIELDS = {"none": (), "relu": (), "clamp": ("min", "max"), "leaky_relu": ("slope",)}
 
@@ -77,17 +74,6 @@ def _activation(value: Any) -> structs.Activation:
     raise arguments.wrong("activation", value, forms)
 
 
-def _set_padding(params: structs.Conv3dParams, padding: Padding) -> None:
-    if isinstance(padding, str):
-        params.padding = arguments.enum(padding, "padding", structs.PADDINGS)
-        return
-    for axis, entry in enumerate(arguments.per_axis(padding, "padding")):
-        pair = entry if arguments.is_sequence(entry) else (entry, entry)
-        before, after = arguments.items(pair, "an axis's padding", 2, "an integer or a pair (before, after)")
-        params.pad_before[axis] = arguments.integer(before, "padding")
-        params.pad_after[axis] = arguments.integer(after, "padding")
-
-
 def make_settings(
     stride: Triple,
     dilation: Triple,
@@ -102,7 +88,7 @@ def make_settings(
 ) -> structs.Conv3dParams:
     """All parameters but the weights and the bias."""
     params = structs.Conv3dParams(
-        layout=arguments.enum(layout, "layout", structs.LAYOUTS),
+        layout=arguments.layout(layout),
         weights_layout=arguments.enum(weights_layout, "weights_layout", structs.WEIGHTS_LAYOUTS),
         stride=arguments.positive_triple(stride, "stride"),
         dilation=arguments.positive_triple(dilation, "dilation"),
@@ -111,10 +97,16 @@ def make_settings(
         activation=_activation(activation),
         algorithm=arguments.string(algorithm, "algorithm"),
     )
-    _set_padding(params, padding)
+    arguments.set_padding(params, padding)
     if quant is not None:
         params.quantization = pointer(_quantization(quant))
     return params
+
+
+def set_transposed(params: structs.Conv3dParams, output_padding: Triple) -> None:
+    params.transposed = True
+    entries = arguments.per_axis(output_padding, "output_padding")
+    params.output_padding = tuple([arguments.integer(entry, "output_padding") for entry in entries])
 
 
 def check_type(dtype: DType, role: str) -> None:

@@ -11,7 +11,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from ctypes import c_size_t
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -39,10 +38,7 @@ class DeviceInfo:
 
 
 def _read_info(info: structs.DeviceInfo) -> DeviceInfo:
-    fields: dict[str, Any] = {name: getattr(info, name) for name, *_ in info._fields_}
-    fields |= {name: library.text(value) for name, value in fields.items() if isinstance(value, bytes)}
-    fields["kind"] = structs.DEVICE_KINDS[info.kind]
-    return DeviceInfo(**fields)
+    return DeviceInfo(**library.fields_of(info) | {"kind": structs.DEVICE_KINDS[info.kind]})
 
 
 def devices() -> list[DeviceInfo]:
@@ -148,7 +144,7 @@ class Device:
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Tensor:
         """A tensor whose contents are undefined."""
-        return Tensor(self, shape, dtype)
+        return Tensor(self, arguments.extents(shape, "shape"), arrays.native_dtype(dtype, "the tensor"))
 
     def tensor(self, array: ArrayLike) -> Tensor:
         """A copy of `array` in this device's memory."""
@@ -183,14 +179,18 @@ class Tensor:
 
     __slots__ = ("__weakref__", "_buffer", "_description", "_device", "_dtype", "_shape")
 
-    def __init__(self, device: Device, shape: int | Sequence[int], dtype: DTypeLike) -> None:
-        shape, dtype = arguments.extents(shape, "shape"), arrays.native_dtype(dtype, "the tensor")
+    def __init__(
+        self, device: Device, shape: Shape, dtype: DType, buffer: library.BufferHandle | None = None
+    ) -> None:
+        """Takes a shape and a type that have been checked. With `buffer` it is a view of another tensor."""
         self._device, self._shape, self._dtype = device, shape, dtype
-        size = self.nbytes
-        if size > sys.maxsize:
-            raise Error(f"the size of {dtype} {list(shape)} overflows")
-        self._buffer = library.BufferHandle()
-        library.buffer_create(device._handle, size, self._buffer)
+        if buffer is None:
+            size = self.nbytes
+            if size > sys.maxsize:
+                raise Error(f"the size of {dtype} {list(shape)} overflows")
+            buffer = library.BufferHandle()
+            library.buffer_create(device._handle, size, buffer)
+        self._buffer: library.BufferHandle = buffer
         self._description = arrays.describe_dense(shape, dtype)
         self._description.buffer = self._buffer.value
 

@@ -1,7 +1,7 @@
 """libvoxkern through ctypes, which releases the GIL during every call."""
 
 from collections.abc import Callable
-from ctypes import CDLL, POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import CDLL, POINTER, Structure, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
@@ -13,7 +13,8 @@ _library = CDLL(str(Path(__file__).with_name("libvoxkern.so.0")))
 class Error(Exception):
     """A bad argument or file, or a device failure.
 
-    `status` is the kind: "argument", "unsupported", "memory", "no_device", "build", "device" or "file".
+    `status` is the kind: "argument", "unsupported", "memory", "no_device", "build", "device", "file" or
+    "cancelled".
     """
 
     __module__ = "voxkern"  # as tracebacks name it
@@ -26,6 +27,11 @@ class Error(Exception):
 def text(raw: bytes) -> str:
     # A driver's strings have no stated encoding, and a message may be cut inside a character.
     return raw.decode(errors="replace")
+
+
+def fields_of(struct: Structure) -> dict[str, Any]:
+    fields = {name: getattr(struct, name) for name, *_ in struct._fields_}
+    return {name: text(value) if isinstance(value, bytes) else value for name, value in fields.items()}
 
 
 def _function(name: str, result: Any, *parameters: Any) -> Any:
@@ -92,21 +98,16 @@ buffer_write = _fallible("buffer_write", BufferHandle, c_size_t, c_size_t, c_voi
 buffer_read = _fallible("buffer_read", BufferHandle, c_size_t, c_size_t, c_void_p)
 
 conv3d_output = _fallible("conv3d_output", _CONV3D, _TENSOR, _TENSOR)
-conv3d = _fallible("conv3d", DeviceHandle, _CONV3D, _TENSOR, _TENSOR)
 conv3d_create = _fallible("conv3d_create", DeviceHandle, _CONV3D, _TENSOR, POINTER(Conv3dHandle))
 conv3d_run = _fallible("conv3d_run", Conv3dHandle, _TENSOR, _TENSOR)
 conv3d_get_info = _function("conv3d_get_info", POINTER(structs.Conv3dInfo), Conv3dHandle)
 
-_UPSAMPLE3D = POINTER(structs.Upsample3dParams)
-_TILE = POINTER(structs.TileParams)
+_OPERATOR = POINTER(structs.Operator)
 
 copy = _fallible("copy", DeviceHandle, _TENSOR, _TENSOR)
-upsample3d_output = _fallible("upsample3d_output", _UPSAMPLE3D, _TENSOR, _TENSOR)
-upsample3d = _fallible("upsample3d", DeviceHandle, _UPSAMPLE3D, _TENSOR, _TENSOR)
-tile_along_axis = _fallible("tile_along_axis", _TENSOR, c_int, c_int64, _TILE)
-tile_output = _fallible("tile_output", _TILE, _TENSOR, _TENSOR)
-tile = _fallible("tile", DeviceHandle, _TILE, _TENSOR, _TENSOR)
-stack_output = _fallible("stack_output", c_int, _TENSOR, c_size_t, _TENSOR)
-stack = _fallible("stack", DeviceHandle, c_int, _TENSOR, c_size_t, _TENSOR)
-unstack_output = _fallible("unstack_output", c_int, _TENSOR, _TENSOR, _SIZE)
-unstack = _fallible("unstack", DeviceHandle, c_int, _TENSOR, _TENSOR, c_size_t)
+split = _fallible("split", DeviceHandle, c_int, _TENSOR, _TENSOR, c_size_t)
+tile_along_axis = _fallible("tile_along_axis", _TENSOR, c_int, c_int64, POINTER(structs.TileParams))
+quantize_steps = _function("quantize_steps", structs.ElementwiseParams, c_int)
+dequantize_steps = _function("dequantize_steps", structs.ElementwiseParams, c_int)
+operator_output = _fallible("operator_output", _OPERATOR, _TENSOR, c_size_t, _TENSOR, _SIZE)
+operator_run = _fallible("operator_run", DeviceHandle, _OPERATOR, _TENSOR, c_size_t, _TENSOR, c_size_t)

@@ -1,5 +1,6 @@
 """What all operators share: each input and output is an array or a device tensor."""
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
@@ -26,22 +27,34 @@ def describe(operand: Operand) -> structs.Tensor:
     return operand._description if isinstance(operand, Tensor) else arrays.describe(operand)
 
 
+@functools.cache
+def _shared_device(name: str) -> Device:
+    return Device(name)
+
+
 def choose_device(device: str | Device, operands: Iterable[object] = ()) -> Device:
     """For "auto", the device of the first tensor, if there is one."""
     if isinstance(device, Device):
         return device
-    if isinstance(device, str) and device == "auto":
+    if not isinstance(device, str):
+        raise wrong("device", device, "a name or a Device")
+    if device == "auto":
         for operand in operands:
             if isinstance(operand, Tensor):
                 return operand.device
-    return Device(device)
+    return _shared_device(device)
+
+
+def home_of_results(device: Device, sources: Iterable[Operand]) -> Device | None:
+    """Results stay on the device if any input is there."""
+    return device if Tensor in map(type, sources) else None
 
 
 def destination(out: object, shape: Shape, dtype: DType, home: Device | None) -> Operand:
     """Where C writes a result: `out` if it can, else new memory, which is on `home` if there is one."""
     if out is None:
         return arrays.allocate(shape, dtype) if home is None else Tensor(home, shape, dtype)
-    if not isinstance(out, Tensor | np.ndarray):
+    if not isinstance(out, (Tensor, np.ndarray)):
         raise wrong("out", out, "a NumPy array or a device tensor")
     if out.dtype != dtype and arrays.native_dtype(out.dtype, "output") != dtype:
         raise Error(f"output has type {out.dtype}, expected {dtype}")
