@@ -121,25 +121,18 @@ static void sweep(vxk_device *device) {
                seed);
 }
 
-static vxk_device *open_or_skip(void **state) {
-    vxk_device *device = open_copy_device(*state);
-    if (!device) skip_test("TEST_DEVICES leaves out %s", (const char *)*state);
-    return device;
-}
-
 static void matches_the_reference(void **state) {
-    vxk_device *device = open_or_skip(state);
+    vxk_device *device = open_setting_or_skip(state);
     sweep(device);
     assert_every_kernel_ran(device);
-    uint64_t first = 0;
-    for (const char *letter = *state; *letter; letter++) first += 100000 * (uint64_t)*letter;
+    uint64_t first = first_seed_of(state);
     for (uint64_t seed = first; seed < first + 5 * (uint64_t)setting_or("TEST_CASES", 120); seed++)
         check_copy(device, random_copy(seed), seed);
     vxk_device_destroy(device);
 }
 
 static void takes_thousands_of_tensors(void **state) {
-    vxk_device *device = open_or_skip(state);
+    vxk_device *device = open_setting_or_skip(state);
     for (copy_memory memory = IN_HOST_MEMORY; memory <= SCATTERED_IN_ONE_BUFFER; memory++) {
         // More than one launch takes even on a CPU.
         int64_t count = memory == SCATTERED_IN_ONE_BUFFER ? 9000 : 1500;

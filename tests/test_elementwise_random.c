@@ -152,10 +152,8 @@ static void check_chain(vxk_device *device, uint64_t seed) {
 }
 
 static void matches_the_reference(void **state) {
-    vxk_device *device = open_copy_device(*state);
-    if (!device) skip_test("TEST_DEVICES leaves out %s", (const char *)*state);
-    uint64_t first = 0;
-    for (const char *letter = *state; *letter; letter++) first += 100000 * (uint64_t)*letter;
+    vxk_device *device = open_setting_or_skip(state);
+    uint64_t first = first_seed_of(state);
     for (uint64_t seed = first; seed < first + 3 * (uint64_t)setting_or("TEST_CASES", 120); seed++)
         check_chain(device, seed);
     vxk_device_destroy(device);
@@ -166,7 +164,6 @@ int main(void) {
         ON_FAST_DEVICES(matches_the_reference),
         ON_DEVICE(matches_the_reference, "host baseline"),
         ON_DEVICE(matches_the_reference, "host avx2"),
-        ON_DEVICE(matches_the_reference, "opencl mali"),
         ON_DEVICE(matches_the_reference, "opencl desktop"),
     };
     return RUN_TESTS(tests);

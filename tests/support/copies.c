@@ -198,3 +198,15 @@ vxk_device *open_copy_device(const char *setting) {
                        .family = is_family ? detail : NULL, .log = collect_ways, .log_user = &ways,
                        .log_level = VXK_LOG_DEBUG);
 }
+
+vxk_device *open_setting_or_skip(void **state) {
+    vxk_device *device = open_copy_device(*state);
+    if (!device) skip_test("TEST_DEVICES leaves out %s", (const char *)*state);
+    return device;
+}
+
+uint64_t first_seed_of(void **state) {
+    uint64_t first = 0;
+    for (const char *letter = *state; *letter; letter++) first += 100000 * (uint64_t)*letter;
+    return first;
+}

@@ -46,4 +46,8 @@ void check_copy(vxk_device *device, copy_problem problem, uint64_t seed);
 vxk_device *open_copy_device(const char *setting);
 bool copy_was_logged(const char *text);
 
+// For a test that ON_DEVICE gave such a setting. Each setting has seeds of its own.
+vxk_device *open_setting_or_skip(void **state);
+uint64_t first_seed_of(void **state);
+
 #endif

@@ -113,7 +113,7 @@ static vxk_product describe(const problem *given, const vxk_tensor *inputs, cons
 static vxk_status run(vxk_device *device, const void *context, const vxk_tensor *inputs,
                       const vxk_tensor *y) {
     vxk_product p = describe(context, inputs, y);
-    if (vxk_device_is_opencl(device)) return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "there is no kernel for OpenCL");
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return vxk_product_run(device, &p);
     vxk_index index = {0};
     do reference_matrix(&p, &index);
     while (vxk_next_index(&p.y.batch, &index));

@@ -18,4 +18,7 @@ typedef struct vxk_product {
     float alpha, beta;
 } vxk_product;
 
+// On any device but the reference, from the body of a vxk_call().
+vxk_status vxk_product_run(vxk_device *device, const vxk_product *product);
+
 #endif
