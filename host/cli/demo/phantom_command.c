@@ -22,8 +22,8 @@ const cli_command phantom_command = {
     .name = "phantom",
     .summary = "Generate a noisy scan of a head, with its true labels",
     .options = {{"output", "FILE", "the scan: .npy, .nii or .nii.gz", 'o'},
-                {"truth", "FILE", "the labels: air, scalp, fluid, grey matter, white matter, lesion"},
-                {"seed", "N", "which head; default 0, the demo's"}},
+                {"truth", "FILE", "the labels: air, scalp, fluid, grey matter, white matter, lesion", 0},
+                {"seed", "N", "which head; default 0, the demo's", 0}},
     .examples = "  voxkern phantom -o scan.nii.gz --truth truth.nii.gz --seed 7\n",
     .run = run,
 };

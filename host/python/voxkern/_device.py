@@ -38,7 +38,9 @@ class DeviceInfo:
 
 
 def _read_info(info: structs.DeviceInfo) -> DeviceInfo:
-    return DeviceInfo(**library.fields_of(info) | {"kind": structs.DEVICE_KINDS[info.kind]})
+    fields = library.fields_of(info)
+    fields["kind"] = structs.DEVICE_KINDS[info.kind]
+    return DeviceInfo(**fields)
 
 
 def devices() -> list[DeviceInfo]:
