@@ -27,7 +27,8 @@ static uint64_t check_layers(test_network *n, vxk_device *device, vxk_value y, c
 static void a_convolution_takes_padding_batch_norm_residual_and_activation(void **state) {
     test_network n = new_network(1);
     vxk_value x = volume_input(&n, 12);
-    vxk_value y = ADD_NODE(&n, (x), .kind = VXK_OPERATOR_PAD, .pad = {{0, 0, 1, 1, 1}, {0, 0, 1, 1, 1}});
+    vxk_value y = ADD_NODE(&n, (x), .kind = VXK_OPERATOR_PAD,
+                           .pad = {.before = {0, 0, 1, 1, 1}, .after = {0, 0, 1, 1, 1}});
     y = network_normalize(&n, network_convolve(&n, y, 12, 3, (vxk_conv3d_params){0}), -1);
     y = relu(&n, ADD_STEP(&n, (x, y), .kind = VXK_STEP_ADD));
     assert_int_equal(check_layers(&n, device_of(state), y, "conv3d+add+relu"), 0);

@@ -61,7 +61,7 @@ static vxk_value add_activation(builder *b, vxk_value x, vxk_tensor t) {
                                      {.kind = VXK_STEP_MIN, .alpha = 0.7F, .constant = true},
                                      {.kind = VXK_STEP_TANH}};
     return ADD_NODE(&b->n, (x), .kind = VXK_OPERATOR_ELEMENTWISE,
-                    .elementwise = {1, {RANDOM_PICK(&b->n.random, steps)}});
+                    .elementwise = {.step_count = 1, .steps = {RANDOM_PICK(&b->n.random, steps)}});
 }
 
 static vxk_value add_norm(builder *b, vxk_value x, vxk_tensor t) {

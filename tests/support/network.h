@@ -33,7 +33,8 @@ vxk_value network_add(test_network *n, vxk_operator op, const vxk_value *inputs,
 
 // ADD_STEP(n, (x, y), .kind = VXK_STEP_MUL)
 #define ADD_STEP(n, inputs, ...)                                                                             \
-    ADD_NODE(n, inputs, .kind = VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, {{__VA_ARGS__}}})
+    ADD_NODE(n, inputs, .kind = VXK_OPERATOR_ELEMENTWISE,                                                    \
+             .elementwise = {.step_count = 1, .steps = {{__VA_ARGS__}}})
 
 // With random weights and a bias. The kernel is a cube, as far as `x` has axes.
 vxk_value network_convolve(test_network *n, vxk_value x, int64_t channels, int64_t kernel,
