@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "device/backend.h"
 #include "device/cpu/kernel_table.h"
-#include <pthreadpool.h>
+#include "device/cpu/pool.h"
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,18 +65,19 @@ typedef struct job {
     const void *args;
 } job;
 
-static void run_worker(void *context, size_t worker) {
+static void run_worker(const void *context, int worker) {
     const job *j = context;
-    j->entry(j->buffers, j->args, (int)worker);
+    j->entry(j->buffers, j->args, worker);
 }
 
 // Threads start on first need, and again after fork(), where the old pool can be neither used nor joined.
 static vxk_status start_threads(vxk_device *device) {
     if (device->state && !device->inherited) return VXK_OK;
     device->inherited = false;
-    device->state = pthreadpool_create((size_t)device->info.compute_units);
-    if (device->state) return VXK_OK;
-    return VXK_FAIL(VXK_ERROR_MEMORY, "could not start %d threads", device->info.compute_units);
+    vxk_pool *pool = NULL;
+    vxk_status status = vxk_pool_create(device->info.compute_units, &device->logger, &pool);
+    device->state = pool;
+    return status;
 }
 
 static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
@@ -85,7 +86,7 @@ static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
     for (int i = 0; i < launch->buffer_count; i++) j.buffers[i] = launch->buffers[i]->handle;
     if (launch->global[0] > 1) {
         VXK_TRY(start_threads(device));
-        pthreadpool_parallelize_1d(device->state, run_worker, &j, launch->global[0], 0);
+        vxk_pool_run(device->state, run_worker, &j, (int)launch->global[0]);
     } else {
         run_worker(&j, 0);
     }
@@ -98,7 +99,7 @@ static vxk_status finish(vxk_device *device) {
 }
 
 static void close_device(vxk_device *device) {
-    if (device->state && !device->inherited) pthreadpool_destroy(device->state);
+    if (device->state && !device->inherited) vxk_pool_destroy(device->state);
 }
 
 static const vxk_backend host_backend = {
