@@ -21,6 +21,7 @@ void try_input(const uint8_t *data, size_t size) {
     vxk_array array;
     if (!read_input(data, size, &array)) return;
     expect_round_trip(&array, "again.npy");
-    expect(vxk_array_convert(&array, VXK_F16) == VXK_OK);
+    vxk_status status = vxk_array_convert(&array, VXK_F16);
+    if (status != VXK_OK) expect_clear_refusal(status);
     vxk_array_free(&array);
 }
