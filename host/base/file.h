@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <voxkern/status.h>
 
-// `contents` has a NUL after its `size` bytes. The caller frees it.
+// `contents` has a NUL after its `size` bytes. The caller frees it. Refuses a link, and a file that another
+// user than root owns or can write.
 vxk_status vxk_file_load(const char *folder, const char *name, char **contents, size_t *size);
 
 // Creates the folder if need be. The file is private to the user, and appears whole or not at all.

@@ -1,4 +1,4 @@
-// The program cache on disk.
+// The program cache on disk (P20).
 #include "device/device.h"
 #include "runtime/mock_opencl.h"
 #include "support/harness.h"
@@ -107,6 +107,28 @@ static void a_bad_entry_costs_one_rebuild(void **state) {
     only_file_in(folder.text);
 }
 
+static void assert_refused_once(const char *folder, const char *reason) {
+    assert_true(copying_compiles(folder));
+    assert_contains(last_log.text, reason);
+    assert_false(copying_compiles(folder));
+}
+
+static void an_entry_that_others_control_is_not_loaded(void **state) {
+    (void)state;
+    test_path folder = scratch_folder(), elsewhere = below(scratch_folder().text, "program");
+    assert_true(chmod(folder.text, ACCESSPERMS) == 0 && copying_compiles(folder.text));
+    test_path entry = only_file_in(folder.text);
+    assert_int_equal(chmod(entry.text, DEFFILEMODE), 0);
+    assert_refused_once(folder.text, "can be written by other users");
+    assert_true(rename(entry.text, elsewhere.text) == 0 && symlink(elsewhere.text, entry.text) == 0);
+    assert_refused_once(folder.text, "is a symbolic link");
+    assert_true(unlink(entry.text) == 0 && mkfifo(entry.text, S_IRUSR | S_IWUSR) == 0);
+    assert_refused_once(folder.text, "is not a regular file");
+    // Only root can give a file away.
+    if (chown(entry.text, geteuid() + 1, getegid()) == 0)
+        assert_refused_once(folder.text, "belongs to another user");
+}
+
 // Permissions do not stop root, so a file stands where the folder should be.
 static void an_unwritable_folder_is_only_a_warning(void **state) {
     (void)state;
@@ -134,7 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         MOCKED(the_key_holds_device_driver_and_options), MOCKED(the_key_holds_the_source),
         MOCKED(a_bad_entry_costs_one_rebuild),           MOCKED(an_unwritable_folder_is_only_a_warning),
-        MOCKED(the_folder_comes_from_the_environment),
+        MOCKED(the_folder_comes_from_the_environment),   MOCKED(an_entry_that_others_control_is_not_loaded),
     };
     return RUN_TESTS(tests);
 }

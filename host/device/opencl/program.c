@@ -43,8 +43,11 @@ static cl_program load_cached(const vxk_device *device, const recipe *r) {
     const vxk_opencl *cl = device->state;
     char *contents = NULL;
     size_t size = 0;
-    if (!device->cache_dir || vxk_file_load(device->cache_dir, r->cache_name, &contents, &size) != VXK_OK)
+    if (!device->cache_dir || !vxk_file_exists(device->cache_dir, r->cache_name)) return NULL;
+    if (vxk_file_load(device->cache_dir, r->cache_name, &contents, &size) != VXK_OK) {
+        vxk_log(&device->logger, VXK_LOG_WARNING, "rebuilding %s: %s", r->file, vxk_last_error());
         return NULL;
+    }
     cl_program program = NULL;
     if (size > sizeof(uint64_t)) {
         size -= sizeof(uint64_t);
