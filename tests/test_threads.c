@@ -1,4 +1,4 @@
-// Callers on several threads, and the host device's own threads.
+// Callers on several threads, and the host device's own threads (P21).
 #include "support/harness.h"
 #include "support/random_convolution.h"
 #include <pthread.h>

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "device/loan.h"
 #include "tensor/overlap.h"
 #include "tensor/tensor.h"
 #include <inttypes.h>
@@ -9,27 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Where a tensor that is not empty lies. `base` is 0 for host memory.
-typedef struct placement {
-    uintptr_t base;
-    uint64_t begin, end;
-    vxk_tensor *view;
-    bool written;
-} placement;
-
-// Host memory lent to the device. OpenCL forbids two buffers over one byte, so it may hold several tensors.
-typedef struct loan {
-    vxk_buffer buffer;
-    char *memory;
-    bool written;
-} loan;
-
 typedef struct call {
     vxk_device *device;
     size_t input_count, first_shared, count, placement_count, loan_count;
     vxk_tensor *views; // inputs, then outputs
-    placement *placements;
-    loan *loans;
+    vxk_placement *placements;
+    vxk_loan *loans;
 } call;
 
 typedef struct role {
@@ -50,6 +36,9 @@ static vxk_status check_buffer(const call *c, const vxk_tensor *view, vxk_extent
     VXK_REQUIRE(view->buffer->device == c->device, "%s is in a buffer of another device (%s)", name,
                 view->buffer->device->info.name);
     VXK_REQUIRE(!view->buffer->mapped, "%s is in a buffer that is mapped", name);
+    bool written = view >= c->views + c->input_count;
+    VXK_REQUIRE(!(written ? view->buffer->read_only : view->buffer->write_only),
+                "%s is in a buffer that kernels may only %s", name, written ? "read" : "write");
     VXK_REQUIRE(extent.begin >= 0 && (uint64_t)extent.end <= view->buffer->size,
                 "%s needs bytes %" PRId64 " to %" PRId64 " of a buffer that has %zu", name, extent.begin,
                 extent.end, view->buffer->size);
@@ -65,8 +54,8 @@ static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
         view->data = view->buffer = NULL;
         return VXK_OK;
     }
-    placement *p = &c->placements[c->placement_count++];
-    *p = (placement){.begin = (uintptr_t)view->data, .view = view, .written = index >= c->input_count};
+    vxk_placement *p = &c->placements[c->placement_count++];
+    *p = (vxk_placement){.begin = (uintptr_t)view->data, .view = view, .written = index >= c->input_count};
     if (view->buffer) {
         VXK_TRY(check_buffer(c, view, extent, name.text));
         c->device->backend->locate(view->buffer, &p->base, &p->begin);
@@ -79,12 +68,12 @@ static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
 }
 
 static int by_address(const void *first, const void *second) {
-    const placement *a = first, *b = second;
+    const vxk_placement *a = first, *b = second;
     if (a->base != b->base) return a->base < b->base ? -1 : 1;
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-static bool runs_in_place(const call *c, const placement *a, const placement *b) {
+static bool runs_in_place(const call *c, const vxk_placement *a, const vxk_placement *b) {
     const vxk_tensor *x = (a->written ? b : a)->view, *y = (a->written ? a : b)->view;
     if (a->written == b->written || (size_t)(x - c->views) < c->first_shared) return false;
     if (a->begin != b->begin || a->end != b->end || vxk_dtype_size(x->dtype) != vxk_dtype_size(y->dtype))
@@ -94,9 +83,9 @@ static bool runs_in_place(const call *c, const placement *a, const placement *b)
 }
 
 static vxk_status check_overlap(const call *c) {
-    const placement *end = c->placements + c->placement_count;
-    for (const placement *a = c->placements; a < end; a++) {
-        for (const placement *b = a + 1; b < end && b->base == a->base && b->begin < a->end; b++) {
+    const vxk_placement *end = c->placements + c->placement_count;
+    for (const vxk_placement *a = c->placements; a < end; a++) {
+        for (const vxk_placement *b = a + 1; b < end && b->base == a->base && b->begin < a->end; b++) {
             if ((!a->written && !b->written) || runs_in_place(c, a, b)) continue;
             VXK_REQUIRE(!vxk_views_overlap(a->view, b->view, (int64_t)(b->begin - a->begin)),
                         "%s overlaps %s", role_of(c, (a->written ? a : b)->view).text,
@@ -107,42 +96,20 @@ static vxk_status check_overlap(const call *c) {
 }
 
 static vxk_status lend_host_memory(call *c) {
-    const placement *end = c->placements + c->placement_count;
-    for (const placement *first = c->placements, *p = first; first < end && !first->base; first = p) {
-        loan *l = &c->loans[c->loan_count];
-        *l = (loan){.memory = (char *)first->view->data + vxk_view_extent(first->view).begin};
-        uint64_t reach = first->end, written_bytes = 0;
-        bool is_read = false;
-        for (; p < end && !p->base && p->begin < reach; p++) {
-            if (p->end > reach) reach = p->end;
-            if (p->written) written_bytes += vxk_element_count(p->view) * vxk_dtype_size(p->view->dtype);
-            is_read |= !p->written;
-            p->view->offset += (char *)p->view->data - l->memory;
-            p->view->data = NULL;
-            p->view->buffer = &l->buffer;
-        }
-        l->written = written_bytes > 0;
-        l->buffer = (vxk_buffer){.device = c->device,
-                                 .size = (size_t)(reach - first->begin),
-                                 .read_only = !l->written,
-                                 .borrowed = true};
-        // The gaps of a strided output come back with it, so they have to go along.
-        VXK_TRY(
-            c->device->backend->allocate(&l->buffer, l->memory, is_read || written_bytes < l->buffer.size));
-        c->loan_count++;
-    }
+    const vxk_placement *end = c->placements + c->placement_count;
+    for (const vxk_placement *p = c->placements; p < end && !p->base; p = c->loans[c->loan_count++].end)
+        VXK_TRY(vxk_loan_begin(c->device, p, end, &c->loans[c->loan_count]));
     return VXK_OK;
 }
 
 static vxk_status return_host_memory(const call *c, vxk_status status) {
     if (c->loan_count == 0) return status;
-    const vxk_backend *backend = c->device->backend;
-    for (loan *l = c->loans; l < c->loans + c->loan_count && status == VXK_OK; l++)
-        if (l->written) status = backend->read(&l->buffer, 0, l->buffer.size, l->memory);
+    for (size_t i = 0; i < c->loan_count && status == VXK_OK; i++) status = vxk_loan_fetch(&c->loans[i]);
     // Even after a failure: queued work must not outlive the caller's memory.
-    vxk_status finished = backend->finish(c->device);
-    for (size_t i = 0; i < c->loan_count; i++) backend->release(&c->loans[i].buffer);
-    return status == VXK_OK ? finished : status;
+    vxk_status finished = c->device->backend->finish(c->device);
+    if (status == VXK_OK) status = finished;
+    for (size_t i = 0; i < c->loan_count; i++) vxk_loan_end(&c->loans[i], status == VXK_OK);
+    return status;
 }
 
 static vxk_status run(call *c, vxk_call_body body, const void *context, const vxk_tensor *inputs,
@@ -150,7 +117,7 @@ static vxk_status run(call *c, vxk_call_body body, const void *context, const vx
     for (size_t i = 0; i < c->count; i++)
         VXK_TRY(place(c, i < c->input_count ? &inputs[i] : &outputs[i - c->input_count], i));
     if (c->placement_count == 0 || !c->placements[c->placement_count - 1].written) return VXK_OK;
-    qsort(c->placements, c->placement_count, sizeof(placement), by_address);
+    qsort(c->placements, c->placement_count, sizeof(vxk_placement), by_address);
     VXK_TRY(check_overlap(c));
 
     VXK_TRY(vxk_device_enter(c->device));
@@ -172,8 +139,8 @@ vxk_status vxk_call_in_place(vxk_device *device, vxk_call_body body, const void 
     VXK_TRY(vxk_device_check(device));
     enum { FEW = 10 };
     vxk_tensor views[FEW];
-    placement placements[FEW];
-    loan loans[FEW];
+    vxk_placement placements[FEW];
+    vxk_loan loans[FEW];
     call c = {device, input_count, first_shared, input_count + output_count, 0, 0, views, placements, loans};
     if (c.count <= FEW) return run(&c, body, context, inputs, outputs);
 

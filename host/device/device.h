@@ -13,11 +13,12 @@ typedef enum vxk_family { VXK_FAMILY_CPU, VXK_FAMILY_MALI, VXK_FAMILY_ADRENO, VX
 struct vxk_buffer {
     vxk_device *device;
     size_t size;
-    void *handle;   // a cl_mem, or on the host and reference devices the memory itself
-    void *mapped;   // while the user has it mapped
-    bool blank;     // the next mapping need not bring its contents
-    bool read_only; // to kernels
-    bool borrowed;  // stands for host memory of the user's, which may be aligned only to its elements
+    void *handle;               // a cl_mem, or on the host and reference devices the memory itself
+    void *mapped;               // while the user has it mapped
+    bool blank;                 // the next mapping need not bring its contents
+    bool read_only, write_only; // to kernels
+    bool borrowed; // stands for host memory of the user's, which may be aligned only to its elements
+    bool apart;    // is never that memory itself, even on a device that shares it
 };
 
 typedef struct vxk_kernel {

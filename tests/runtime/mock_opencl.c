@@ -64,6 +64,10 @@ static answer answer_of(const mock_device *device, cl_device_info name) {
     case CL_DEVICE_NAME: return text_answer(device->name);
     case CL_DEVICE_VERSION: return text_answer(device->version);
     case CL_DRIVER_VERSION: return text_answer(device->driver);
+    case CL_DEVICE_PROFILE: return text_answer(device->profile);
+    case CL_DEVICE_EXTENSIONS: return text_answer(device->extensions);
+    case CL_DEVICE_MAX_PARAMETER_SIZE: return ANSWER_IF(device->argument_bytes, device->argument_bytes);
+    case CL_DEVICE_LOCAL_MEM_SIZE: return ANSWER_IF(device->local_memory, device->local_memory);
     case CL_DEVICE_TYPE: return ANSWER_IF(device->type, device->type);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return ANSWER_IF(device->units, device->units);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER_IF(device->max_allocation, device->max_allocation);
@@ -93,6 +97,8 @@ static void *count_alive(void *created) {
 COUNTED(clRetainContext, cl_context, 1)
 COUNTED(clRetainCommandQueue, cl_command_queue, 1)
 COUNTED(clRetainMemObject, cl_mem, 1)
+COUNTED(clRetainEvent, cl_event, 1)
+COUNTED(clReleaseEvent, cl_event, -1)
 COUNTED(clReleaseContext, cl_context, -1)
 COUNTED(clReleaseCommandQueue, cl_command_queue, -1)
 COUNTED(clReleaseMemObject, cl_mem, -1)
@@ -180,5 +186,13 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     if (mock.kernel_group && group > mock.kernel_group) return CL_INVALID_WORK_GROUP_SIZE;
     if (mock.launch_error) return mock.launch_error;
     mock.launches++;
+    if (mock.on_launch) mock.on_launch();
+    mock.alive += event != NULL;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, waits, events, event);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void *value, size_t *size) {
+    answer a = ANSWER_IF(name == CL_EVENT_COMMAND_EXECUTION_STATUS && mock.event_error, mock.event_error);
+    return a.value ? give(a, capacity, value, size)
+                   : REAL(clGetEventInfo)(event, name, capacity, value, size);
 }

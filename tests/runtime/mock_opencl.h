@@ -7,11 +7,11 @@
 
 // A zero leaves the real answer.
 typedef struct mock_device {
-    const char *name, *version, *driver;
+    const char *name, *version, *driver, *profile, *extensions;
     cl_device_type type;
     cl_uint units;
-    cl_ulong max_allocation;
-    size_t max_items[3];
+    cl_ulong max_allocation, local_memory;
+    size_t max_items[3], argument_bytes;
     bool separate_memory, no_compiler;
     int platform; // for a listed device
 } mock_device;
@@ -23,9 +23,11 @@ typedef struct mock_opencl {
     size_t kernel_group;   // the limit of every kernel
     int failing_builds;    // so many builds fail
     cl_int allocation_error, launch_error;
+    void (*on_launch)(void);
+    cl_int event_error; // how every launch ends
 
     int compilations, binary_loads, launches, host_pointer_uses;
-    int alive; // contexts, queues, buffers, programs and kernels
+    int alive; // contexts, queues, buffers, programs, kernels and events
 } mock_opencl;
 
 __attribute__((visibility("default"))) extern mock_opencl mock;

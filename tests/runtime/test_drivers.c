@@ -1,7 +1,8 @@
-// Drivers that fail, have tight limits or keep their own memory.
+// Drivers that fail (P19), have tight limits (P18) or keep their own memory.
 #include "runtime/mock_opencl.h"
 #include "support/convolution.h"
 #include "support/harness.h"
+#include <string.h>
 
 static void destroy_without_leaks(vxk_device *device) {
     vxk_device_destroy(device);
@@ -102,7 +103,6 @@ static void no_buffer_exceeds_the_largest_allocation(void **state) {
     destroy_without_leaks(device);
 }
 
-// The gaps of a strided output travel to the device and back.
 static void separate_memory_is_copied_both_ways(void **state) {
     (void)state;
     mock.real = (mock_device){.type = CL_DEVICE_TYPE_GPU, .separate_memory = true};
@@ -116,6 +116,63 @@ static void separate_memory_is_copied_both_ways(void **state) {
     check_transposing_copy(device);
     assert_int_equal(mock.host_pointer_uses, 0);
     destroy_without_leaks(device);
+}
+
+static float interleaved[8];
+static void write_between(void) { interleaved[3] = 30; }
+
+static void the_gaps_of_an_output_are_left_to_other_writers(void **state) {
+    (void)state;
+    for (int separate = 0; separate < 2; separate++) {
+        mock = (mock_opencl){.real = {.type = CL_DEVICE_TYPE_GPU, .separate_memory = separate},
+                             .on_launch = write_between};
+        memset(interleaved, 0, sizeof interleaved);
+        vxk_device *device = OPEN_DEVICE(.name = "opencl");
+        assert_ok(vxk_copy(device, &(vxk_tensor){.rank = 1, .shape = {4}, .data = (float[]){1, 2, 3, 4}},
+                           &(vxk_tensor){.rank = 1, .shape = {4}, .strides = {-2}, .data = interleaved + 6}));
+        assert_memory_equal(interleaved, ((float[]){4, 0, 3, 30, 2, 0, 1, 0}), sizeof interleaved);
+        // Only for the input.
+        assert_int_equal(mock.host_pointer_uses, !separate);
+        destroy_without_leaks(device);
+    }
+}
+
+static void fields_of_a_record_may_differ_in_size(void **state) {
+    (void)state;
+    for (int separate = 0; separate < 2; separate++) {
+        if (separate) mock.real = (mock_device){.type = CL_DEVICE_TYPE_GPU, .separate_memory = true};
+        struct {
+            uint8_t other, label;
+            float value;
+        } records[] = {{9, 1, 0}, {9, 2, 0}, {9, 3, 0}};
+        vxk_tensor labels = {VXK_U8, 1, {3}, {sizeof *records}, .data = &records->label};
+        vxk_tensor values = {VXK_F32, 1, {3}, {sizeof *records / sizeof(float)}, .data = &records->value};
+        vxk_device *device = OPEN_DEVICE(.name = "opencl");
+        assert_ok(vxk_elementwise(device, &(vxk_elementwise_params){.converts = true}, &labels, 1, &values));
+        for (int i = 0; i < 3; i++) assert_true(records[i].value == i + 1 && records[i].other == 9);
+        destroy_without_leaks(device);
+    }
+}
+
+static void a_kernel_that_the_driver_ends_is_an_error(void **state) {
+    (void)state;
+    vxk_device *device = OPEN_DEVICE(.name = "opencl", .family = "mali");
+    assert_ok(convolve_once(device));
+    mock.event_error = CL_OUT_OF_RESOURCES;
+    assert_fails(convolve_once(device), VXK_ERROR_DEVICE, "the driver ended a kernel with OpenCL error -5");
+    mock.event_error = 0;
+    assert_fails(vxk_device_finish(device), VXK_ERROR_DEVICE, "open the device again");
+    destroy_without_leaks(device);
+}
+
+static void an_embedded_profile_may_lack_what_kernels_need(void **state) {
+    (void)state;
+    mock.real = (mock_device){.profile = "EMBEDDED_PROFILE", .argument_bytes = 256};
+    assert_does_not_open(VXK_ERROR_NO_DEVICE, "it has no 64-bit integers", .name = "opencl");
+    mock.real.extensions = "cl_khr_fp16 cles_khr_int64";
+    assert_does_not_open(VXK_ERROR_NO_DEVICE, "its kernels take only 256 bytes", .name = "opencl");
+    mock.real.argument_bytes = 1024;
+    destroy_without_leaks(OPEN_DEVICE(.name = "opencl"));
 }
 
 static void a_prepared_operator_only_launches(void **state) {
@@ -160,6 +217,10 @@ int main(void) {
         MOCKED(a_kernel_may_take_smaller_groups_than_its_device),
         MOCKED(no_buffer_exceeds_the_largest_allocation),
         MOCKED(separate_memory_is_copied_both_ways),
+        MOCKED(the_gaps_of_an_output_are_left_to_other_writers),
+        MOCKED(fields_of_a_record_may_differ_in_size),
+        MOCKED(a_kernel_that_the_driver_ends_is_an_error),
+        MOCKED(an_embedded_profile_may_lack_what_kernels_need),
         MOCKED(a_prepared_operator_only_launches),
         MOCKED(a_thousand_operators_build_once_and_leave_nothing),
     };

@@ -89,6 +89,24 @@ static void sub_buffers_of_one_buffer_can_overlap(void **state) {
     release_own(own);
 }
 
+static void access_flags_are_respected(void **state) {
+    (void)state;
+    own_opencl own = create_own(0);
+    vxk_device *device = NULL;
+    assert_ok(vxk_device_from_cl_queue(own.queue, NULL, &device));
+    cl_mem source = clCreateBuffer(own.context, CL_MEM_READ_ONLY, 64, NULL, &(cl_int){0});
+    cl_mem target = clCreateBuffer(own.context, CL_MEM_WRITE_ONLY, 64, NULL, &(cl_int){0});
+    vxk_tensor x = view_in(device, source, SHAPE(VXK_U8, 64)), y = view_in(device, target, SHAPE(VXK_U8, 64));
+    vxk_tensor on_host = {VXK_U8, 1, {64}, .data = (char[64]){0}};
+    assert_ok(vxk_copy(device, &x, &y));
+    assert_fails(vxk_copy(device, &on_host, &x), VXK_ERROR_ARGUMENT, "kernels may only read");
+    assert_fails(vxk_copy(device, &y, &on_host), VXK_ERROR_ARGUMENT, "kernels may only write");
+    vxk_buffer_destroy(x.buffer);
+    vxk_buffer_destroy(y.buffer);
+    vxk_device_destroy(device);
+    release_own(own);
+}
+
 static void wrong_handles_are_refused(void **state) {
     (void)state;
     own_opencl unordered = create_own(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -114,6 +132,6 @@ static void wrong_handles_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {MOCKED(work_goes_on_the_callers_queue),
                                        MOCKED(sub_buffers_of_one_buffer_can_overlap),
-                                       MOCKED(wrong_handles_are_refused)};
+                                       MOCKED(access_flags_are_respected), MOCKED(wrong_handles_are_refused)};
     return RUN_TESTS(tests);
 }

@@ -1,4 +1,4 @@
-// What is settled once in a process: the OpenCL library, the environment, fork() and exit.
+// What is settled once in a process: the OpenCL library, the environment, fork() (P22) and exit.
 // Each test runs in a child, so this process itself never starts OpenCL.
 #include "support/convolution.h"
 #include "support/harness.h"

@@ -16,7 +16,7 @@
     X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(ReleaseKernel) X(SetKernelArg) X(GetKernelWorkGroupInfo) \
     X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
-    X(EnqueueNDRangeKernel) X(Flush) X(Finish)
+    X(EnqueueNDRangeKernel) X(GetEventInfo) X(ReleaseEvent) X(Flush) X(Finish)
 // clang-format on
 
 typedef struct vxk_opencl_api {

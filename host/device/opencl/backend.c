@@ -50,7 +50,8 @@ static vxk_status allocate(vxk_buffer *buffer, void *host, bool needs_contents) 
     if (buffer->size > info->max_allocation)
         return VXK_FAIL(VXK_ERROR_MEMORY, "%zu bytes exceed the largest buffer of %s, %" PRIu64 " bytes",
                         buffer->size, info->name, info->max_allocation);
-    if (host && info->shares_host_memory) return create_memory(buffer, CL_MEM_USE_HOST_PTR, host);
+    if (host && info->shares_host_memory && !buffer->apart)
+        return create_memory(buffer, CL_MEM_USE_HOST_PTR, host);
     if (host && needs_contents) return create_memory(buffer, CL_MEM_COPY_HOST_PTR, host);
     if (info->kind == VXK_DEVICE_OPENCL_CPU) return allocate_for_cpu(buffer);
     return create_memory(buffer, info->shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0, NULL);
@@ -75,9 +76,23 @@ static void locate(const vxk_buffer *buffer, uintptr_t *base, uint64_t *position
     *position = offset;
 }
 
+static vxk_status check_outcomes(vxk_device *device) {
+    if (!vxk_outcomes_matter(device)) return VXK_OK;
+    VXK_TRY(vxk_device_enter(device));
+    vxk_status status = vxk_outcomes_check(&state_of(device)->outcomes);
+    vxk_device_leave(device);
+    return status;
+}
+
+static vxk_status finish(vxk_device *device) {
+    VXK_TRY(VXK_CL(Finish, state_of(device)->queue));
+    return check_outcomes(device);
+}
+
 static vxk_status map(vxk_buffer *buffer, void **data) {
     cl_int result = 0;
     cl_map_flags flags = buffer->blank ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ | CL_MAP_WRITE;
+    if (!buffer->blank) VXK_TRY(finish(buffer->device));
     buffer->blank = false;
     *data = vxk_cl.EnqueueMapBuffer(queue_of(buffer), buffer->handle, CL_TRUE, flags, 0,
                                     allocated_size(buffer), 0, NULL, NULL, &result);
@@ -88,21 +103,36 @@ static vxk_status unmap(vxk_buffer *buffer) {
     return VXK_CL(EnqueueUnmapMemObject, queue_of(buffer), buffer->handle, buffer->mapped, 0, NULL, NULL);
 }
 
+static vxk_status read_needs(const vxk_device *device, vxk_kernel *kernel) {
+    cl_device_id id = state_of(device)->id;
+    cl_ulong local_memory = 0;
+    VXK_TRY(VXK_CL(GetKernelWorkGroupInfo, kernel->handle, id, CL_KERNEL_WORK_GROUP_SIZE,
+                   sizeof kernel->max_group, &kernel->max_group, NULL));
+    VXK_TRY(VXK_CL(GetKernelWorkGroupInfo, kernel->handle, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_memory,
+                   &local_memory, NULL));
+    if (kernel->max_group > device->max_group) kernel->max_group = device->max_group;
+    if (local_memory <= device->local_memory) return VXK_OK;
+    return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s needs %" PRIu64 " bytes of local memory, and %s has %zu",
+                    kernel->name, (uint64_t)local_memory, device->info.name, device->local_memory);
+}
+
 static vxk_status build(vxk_device *device, vxk_kernel *kernel) {
     cl_program program = NULL;
     VXK_TRY(vxk_opencl_get_program(device, kernel->file, kernel->defines, &program));
     cl_int result = 0;
     kernel->handle = vxk_cl.CreateKernel(program, kernel->name, &result);
     VXK_TRY(vxk_opencl_check(result, "clCreateKernel"));
-    vxk_status status = VXK_CL(GetKernelWorkGroupInfo, kernel->handle, state_of(device)->id,
-                               CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group, &kernel->max_group, NULL);
+    vxk_status status = read_needs(device, kernel);
     if (status != VXK_OK) vxk_cl.ReleaseKernel(kernel->handle);
-    if (kernel->max_group > device->max_group) kernel->max_group = device->max_group;
     return status;
 }
 
 static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
     cl_kernel kernel = launch->kernel->handle;
+    // Drivers with more room would hide this until the kernel met one without.
+    if (launch->args_size + launch->buffer_count * sizeof(cl_ulong) > VXK_MAX_ARGUMENT_BYTES)
+        return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s has over %d bytes of arguments", launch->kernel->name,
+                        VXK_MAX_ARGUMENT_BYTES);
     for (int i = 0; i < launch->buffer_count; i++)
         VXK_TRY(VXK_CL(SetKernelArg, kernel, i, sizeof(cl_mem), &launch->buffers[i]->handle));
     VXK_TRY(VXK_CL(SetKernelArg, kernel, launch->buffer_count, launch->args_size, launch->args));
@@ -112,17 +142,19 @@ static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
         global[i] = (size_t)vxk_round_up(vxk_max((int64_t)launch->global[i], 1), (int64_t)local[i]);
     }
     vxk_opencl *cl = device->state;
-    VXK_TRY(vxk_blame(launch->kernel->name, VXK_CL(EnqueueNDRangeKernel, cl->queue, kernel, 3, NULL, global,
-                                                   local, 0, NULL, NULL)));
+    cl_event event = NULL;
+    VXK_TRY(
+        vxk_blame(launch->kernel->name, VXK_CL(EnqueueNDRangeKernel, cl->queue, kernel, 3, NULL, global,
+                                               local, 0, NULL, vxk_outcomes_matter(device) ? &event : NULL)));
+    if (event) vxk_outcomes_watch(&cl->outcomes, event);
     return ++cl->unflushed < cl->gpu.rates.flush_interval ? VXK_OK : vxk_gpu_flush(device);
 }
-
-static vxk_status finish(vxk_device *device) { return VXK_CL(Finish, state_of(device)->queue); }
 
 static void close_device(vxk_device *device) {
     vxk_opencl *cl = device->state;
     bool alive = !device->inherited;
     if (alive && cl->queue) vxk_cl.Finish(cl->queue);
+    if (alive) vxk_outcomes_release(&cl->outcomes);
     for (vxk_kernel *kernel = device->kernels; alive && kernel; kernel = kernel->next)
         vxk_cl.ReleaseKernel(kernel->handle);
     for (vxk_opencl_program *program = cl->programs, *next = NULL; program; program = next) {
@@ -165,7 +197,10 @@ vxk_status vxk_opencl_connect(vxk_device *device, const vxk_device_params *param
     VXK_TRY(vxk_opencl_attach(device, params, listing->ids[index]));
     vxk_opencl *cl = device->state;
     cl_int result = 0;
-    cl->context = vxk_cl.CreateContext(NULL, 1, &cl->id, NULL, NULL, &result);
+    // Without a platform, the specification leaves the choice of one to the library.
+    cl_context_properties properties[3] = {CL_CONTEXT_PLATFORM};
+    VXK_TRY(VXK_QUERY(cl->id, CL_DEVICE_PLATFORM, properties[1]));
+    cl->context = vxk_cl.CreateContext(properties, 1, &cl->id, NULL, NULL, &result);
     VXK_TRY(vxk_opencl_check(result, "clCreateContext"));
     cl->queue = vxk_cl.CreateCommandQueue(cl->context, cl->id, 0, &result);
     return vxk_opencl_check(result, "clCreateCommandQueue");

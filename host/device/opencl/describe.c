@@ -1,4 +1,5 @@
 // What OpenCL devices there are, and what each is like.
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "device/backend.h"
@@ -39,6 +40,36 @@ static vxk_status read_names(cl_device_id id, vxk_device_info *info) {
     return VXK_OK;
 }
 
+vxk_status vxk_opencl_read_extensions(cl_device_id id, char **extensions) {
+    size_t size = 0;
+    VXK_TRY(VXK_CL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, 0, NULL, &size));
+    char *text = vxk_calloc((int64_t)size + 1, 1);
+    vxk_status status =
+        text ? VXK_CL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, size, text, NULL) : VXK_ERROR_MEMORY;
+    if (status == VXK_OK)
+        *extensions = text;
+    else
+        free(text);
+    return status;
+}
+
+// Only the embedded profile may lack either.
+static vxk_status check_profile(cl_device_id id, vxk_device_info *info) {
+    char profile[MAX_TEXT], *extensions = NULL;
+    size_t argument_bytes = 0;
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_PROFILE, profile));
+    if (strcmp(profile, "EMBEDDED_PROFILE") != 0) return VXK_OK;
+    VXK_TRY(VXK_QUERY(id, CL_DEVICE_MAX_PARAMETER_SIZE, argument_bytes));
+    VXK_TRY(vxk_opencl_read_extensions(id, &extensions));
+    if (!strstr(extensions, "cles_khr_int64"))
+        vxk_append(info->unusable, sizeof info->unusable, "it has no 64-bit integers");
+    else if (argument_bytes < VXK_MAX_ARGUMENT_BYTES)
+        vxk_append(info->unusable, sizeof info->unusable, "its kernels take only %zu bytes of arguments",
+                   argument_bytes);
+    free(extensions);
+    return VXK_OK;
+}
+
 static vxk_status check_usable(cl_device_id id, vxk_device_info *info) {
     char version[MAX_TEXT];
     cl_bool available = 0, has_compiler = 0, little_endian = 0;
@@ -53,7 +84,7 @@ static vxk_status check_usable(cl_device_id id, vxk_device_info *info) {
                    !available      ? "it is not available"
                    : !has_compiler ? "it has no compiler"
                                    : "it is big-endian");
-    return VXK_OK;
+    return info->unusable[0] ? VXK_OK : check_profile(id, info);
 }
 
 vxk_status vxk_opencl_describe(cl_device_id id, vxk_device_info *info) {

@@ -1,6 +1,5 @@
 #include "device/opencl/gpu.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "device/opencl/opencl.h"
@@ -31,14 +30,6 @@ bool vxk_gpu_has_extension(const vxk_device *device, const char *name) {
     for (const char *at = strstr(all, name); at; at = strstr(at + length, name))
         if ((at == all || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
     return false;
-}
-
-static vxk_status read_extensions(cl_device_id id, vxk_gpu *gpu) {
-    size_t size = 0;
-    VXK_TRY(VXK_CL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, 0, NULL, &size));
-    gpu->extensions = vxk_calloc((int64_t)size + 1, 1);
-    if (!gpu->extensions) return VXK_ERROR_MEMORY;
-    return VXK_CL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, size, gpu->extensions, NULL);
 }
 
 static vxk_status read_rates(const vxk_device *device, cl_device_id id, vxk_gpu_rates *rates) {
@@ -84,7 +75,7 @@ vxk_status vxk_opencl_read_gpu(vxk_device *device, bool imposed) {
     vxk_gpu *gpu = &cl->gpu;
     *gpu = (vxk_gpu){.rates = families[device->family].rates, .imposed = imposed};
     cl_bool has_images = 0;
-    VXK_TRY(read_extensions(cl->id, gpu));
+    VXK_TRY(vxk_opencl_read_extensions(cl->id, &gpu->extensions));
     VXK_TRY(VXK_QUERY(cl->id, CL_DEVICE_IMAGE_SUPPORT, has_images));
     if (has_images) VXK_TRY(VXK_QUERY(cl->id, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, gpu->image_texels));
     if (imposed)

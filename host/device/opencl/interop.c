@@ -45,6 +45,10 @@ vxk_status vxk_buffer_from_cl_mem(vxk_device *device, cl_mem memory, vxk_buffer 
     vxk_buffer adopted = {.device = device, .handle = memory, .borrowed = true};
     cl_mem_object_type type = 0;
     cl_context context = NULL;
+    cl_mem_flags flags = 0;
+    VXK_TRY(VXK_CL(GetMemObjectInfo, memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL));
+    adopted.read_only = flags & CL_MEM_READ_ONLY;
+    adopted.write_only = flags & CL_MEM_WRITE_ONLY;
     VXK_TRY(VXK_CL(GetMemObjectInfo, memory, CL_MEM_TYPE, sizeof type, &type, NULL));
     VXK_TRY(VXK_CL(GetMemObjectInfo, memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL));
     VXK_TRY(VXK_CL(GetMemObjectInfo, memory, CL_MEM_SIZE, sizeof adopted.size, &adopted.size, NULL));

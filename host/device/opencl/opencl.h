@@ -5,8 +5,12 @@
 #include "device/device.h"
 #include "device/opencl/api.h"
 #include "device/opencl/gpu.h"
+#include "device/opencl/outcomes.h"
 
 #define VXK_QUERY(id, name, value) VXK_CL(GetDeviceInfo, id, name, sizeof(value), &(value), NULL)
+
+// The least that a device of the full profile takes. No kernel may need more.
+enum { VXK_MAX_ARGUMENT_BYTES = 1024 };
 
 typedef struct vxk_opencl_program {
     struct vxk_opencl_program *next;
@@ -23,7 +27,11 @@ typedef struct vxk_opencl {
     vxk_gpu gpu;
     int unflushed;                   // launches
     vxk_verdict clblast_verdicts[2]; // single, batched
+    vxk_outcomes outcomes;
 } vxk_opencl;
+
+// The caller frees the list.
+vxk_status vxk_opencl_read_extensions(cl_device_id id, char **extensions);
 
 // Fills in all of `info` but its name.
 vxk_status vxk_opencl_describe(cl_device_id id, vxk_device_info *info);
