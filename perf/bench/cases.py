@@ -3,9 +3,10 @@
 import csv
 import functools
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 PERF = Path(__file__).parents[1]
-NETWORK_LAYERS = PERF.parents[1] / "shared/bench/conv3d-layers.tsv"
+SHARED = Path(os.environ.get("SHARED_DIR", PERF.parents[1] / "shared"))
+NETWORK_LAYERS = SHARED / "bench/conv3d-layers.tsv"
 SECOND_LAYERS = PERF / "second-layers.tsv"
 COPIES = PERF / "copies.tsv"
 
@@ -129,7 +131,14 @@ class Copy:
         return [noise(self.shape, self.dtype, seed) for seed in range(count)]
 
 
-Case: TypeAlias = Layer | Copy
+class Case(Protocol):
+    """A row of a table."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> str: ...
 
 
 def _read(path: Path, lists: tuple[str, ...]) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ class SideError(Exception):
 
 
 def output_of(command: list[str], **environment: str) -> str:
-    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    result = subprocess.run(command, env=os.environ | environment, input="", capture_output=True, text=True)
     if result.returncode:
         raise SideError(result.stderr.strip() or f"{command[0]} ended with status {result.returncode}")
     return result.stdout

@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+_SCALES = {"ms": 1e3, "MB": 1e-6}
+
 
 @dataclass(frozen=True)
 class Target:
     means: dict[str, float] = field(default_factory=dict)  # the least geometric mean of each class
     floor: float | None = None  # the least ratio of any row
+    limit: float | None = None  # the most that any row may cost us
 
 
 @dataclass
 class Row:
     name: str
     kind: str
-    seconds: float | None = None
-    baseline_seconds: float | None = None
-    ratio: float | None = None  # our speed as a multiple of the baseline's; None if a side did not run
+    cost: float | None = None  # seconds or bytes
+    baseline_cost: float | None = None
+    ratio: float | None = None  # the baseline's cost over ours; None if a side did not run
     error: float | None = None  # how far the outputs differ
     detail: str = ""
     failed: bool = False  # we did not run, or the outputs differ too much
@@ -32,7 +35,7 @@ def _verdict(value: float, target: float | None) -> str:
 
 @dataclass
 class Table:
-    """Our speed beside a baseline's, over a list of problems."""
+    """Our speed or memory beside a baseline's, over a list of problems."""
 
     suite: str
     subject: str
@@ -40,6 +43,7 @@ class Table:
     baseline_version: str = ""
     target: Target = field(default_factory=Target)
     rows: list[Row] = field(default_factory=list)
+    unit: str = "ms"  # in which it shows costs
 
     @property
     def title(self) -> str:
@@ -65,6 +69,11 @@ class Table:
             lines.append(
                 f"{ranked[0][0]:7.2f}  worst, {ranked[0][1]}{_verdict(ranked[0][0], self.target.floor)}"
             )
+        if self.target.limit and (costs := [(row.cost, row.name) for row in self.rows if row.cost]):
+            most, name = max(costs)
+            scale, verdict = _SCALES[self.unit], "met" if most <= self.target.limit else "MISSED"
+            goal = f"target {self.target.limit * scale:g}: {verdict}"
+            lines.append(f"{most * scale:7.0f}  {self.unit} at most, {name}  {goal}")
         if left_out := len(self.rows) - len(ranked):
             lines.append(f"{'':7}  {left_out} of {len(self.rows)} did not run")
         if disturbed := sum(row.disturbed for row in self.rows):
@@ -78,14 +87,16 @@ class Table:
         width = max((len(row.name) for row in self.rows), default=0)
         lines = [
             f"{self.title} {self.baseline_version}",
-            f"  ratio  {'name':{width}}  {'class':10}  {'ours, ms':>9}  {'base, ms':>9}  {'error':>7}",
+            f"  ratio  {'name':{width}}  {'class':10}   ours, {self.unit}   base, {self.unit}  {'error':>7}",
         ]
         for row in sorted(self.rows, key=lambda row: row.ratio or 0):
-            times = [f"{t * 1e3:9.3f}" if t else f"{'-':>9}" for t in (row.seconds, row.baseline_seconds)]
+            costs = [
+                f"{n * _SCALES[self.unit]:9.3f}" if n else f"{'-':>9}" for n in (row.cost, row.baseline_cost)
+            ]
             ratio = f"{row.ratio:7.2f}" if row.ratio else f"{'-':>7}"
             error = f"{'-':>7}" if row.error is None else f"{row.error:7.1g}"
             detail = "FAILED " * row.failed + "(disturbed) " * row.disturbed + row.detail
-            lines.append("  ".join([ratio, f"{row.name:{width}}", f"{row.kind:10}", *times, error, detail]))
+            lines.append("  ".join([ratio, f"{row.name:{width}}", f"{row.kind:10}", *costs, error, detail]))
         return "\n".join(line.rstrip() for line in [*lines, "", *self.summary()])
 
 
@@ -113,3 +124,11 @@ def write_json(
         "latencies": [asdict(latency) for latency in latencies],
     }
     path.write_text(json.dumps(results, indent=1) + "\n")
+
+
+def read_json(path: Path) -> tuple[dict[str, str], list[Table]]:
+    results = json.loads(path.read_text())
+    for table in results["tables"]:
+        del table["means"]
+        table |= {"target": Target(**table["target"]), "rows": [Row(**row) for row in table["rows"]]}
+    return results["setting"], [Table(**table) for table in results["tables"]]

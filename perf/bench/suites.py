@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from .report import Target
 from .turns import Match, Side
@@ -13,10 +14,16 @@ F32_TARGET = Target({"dense3": 3, "other": 1.2}, floor=0.8)
 AVX2_TARGET = Target({"dense3": 2})
 UNTUNED_TARGET = Target({"dense3": 2.5, "other": 1})
 EQUAL = Target({"dense3": 1, "other": 1})
+NETWORK_TOLERANCE = 1e-4
+LABELS_TOLERANCE = 5e-3  # 100 of the real scan's labels, where two scores nearly tie
+GROWTH = 10
 
 _THREADS = len(os.sched_getaffinity(0))
 _PEERS_BEST = {"OMP_NUM_THREADS": str(_THREADS), "OMP_WAIT_POLICY": "active"}
 _PEERS_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+# A peer that allocates each output gets the last one's pages back, as we write into the last one.
+_KEEPS_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+_OWN_TOLERANCE = attrgetter("tolerance")
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,14 @@ class Suites:
         return Side(f"{device} {variant}".strip(), module, options)
 
     def _peer(self, label: str, module: str, **options: object) -> Side:
-        # ONNX Runtime and MNN have threads of their own, which would inherit a main thread's binding.
-        binding = {} if module in ("ort", "mnn") else {"OMP_PROC_BIND": "close"}
-        return Side(label, module, options, _PEERS_BEST | binding | (_PEERS_AVX2 if self.avx2 else {}))
+        # These have threads of their own, which would inherit a main thread's binding.
+        binding = (
+            {} if module.split(".")[-1] in ("ort", "mnn", "files", "scan") else {"OMP_PROC_BIND": "close"}
+        )
+        memory = _KEEPS_MEMORY if module.startswith("operators") else {}
+        return Side(
+            label, module, options, _PEERS_BEST | binding | memory | (_PEERS_AVX2 if self.avx2 else {})
+        )
 
     @property
     def _onednn(self) -> Side:
@@ -85,3 +97,51 @@ class Suites:
             self._ours(device, "as a command, with files", "command"),
         ):
             yield Match(side, self._onednn, F32_TOLERANCE)
+
+    def networks(self, device: str) -> Iterator[Match]:
+        ours = Side(device, "networks.ours", {"device": device}, compiles=device != "host")
+        pytorch, ort = self._peer("PyTorch", "networks.pytorch"), self._peer("ONNX Runtime", "networks.ort")
+        yield Match(ours, (pytorch, ort), NETWORK_TOLERANCE, Target({"main": 2.5, "further": 2}, floor=1))
+        yield Match(ours, ort, None, Target({"real scan": 5}))
+        yield Match(ours, pytorch, None)
+        yield Match(ours, ort, None, Target(floor=1), "memory", covers=lambda network: network.segments)
+        yield Match(ours, ort, None, measure="memory", covers=lambda network: not network.segments)
+        yield Match(ours, pytorch, None, measure="memory")
+        yield Match(ours, ort, None, Target(limit=2), "load")
+
+    def scan(self, device: str) -> Iterator[Match]:
+        ours = Side(f"voxkern run on {device}", "networks.scan", {"device": device}, compiles=True)
+        script = self._peer("a script on ONNX Runtime", "networks.scan")
+        yield Match(ours, script, LABELS_TOLERANCE, Target(floor=2))
+        yield Match(ours, script, None, Target(floor=1), "memory")
+
+    def operators(self, device: str) -> Iterator[Match]:
+        names = {"PyTorch": "pytorch", "ONNX Runtime": "ort", "NumPy": "numpy"}
+        peers = tuple(self._peer(label, f"operators.{module}") for label, module in names.items())
+        yield Match(Side(f"{device} from C", "from_c", {"device": device}), peers, None, Target(floor=0.8))
+        from_python = Side(f"{device} from Python", "operators.ours", {"device": device})
+        yield Match(from_python, peers, _OWN_TOLERANCE, Target(floor=0.8))
+
+    def commands(self, device: str) -> Iterator[Match]:
+        ours = Side(f"voxkern op on {device}", "command", {"device": device})
+        yield Match(
+            ours,
+            self._peer("a script that only reads and writes, NumPy", "operators.files"),
+            None,
+            Target(floor=0.8),
+        )
+
+    @staticmethod
+    def _grown(device: str, module: str, what: str) -> tuple[Side, Side]:
+        usual = Side(
+            f"{device}, scaled from 1x", module, {"device": device, "factor": 1}, compiles=device != "host"
+        )
+        return Side(f"{device} at {GROWTH}x the {what}", module, {"device": device, "factor": GROWTH}), usual
+
+    def volume(self, device: str) -> Iterator[Match]:
+        sides = self._grown(device, "networks.ours", "volume")
+        yield Match(*sides, None, Target(floor=0.9), work=GROWTH)
+        yield Match(*sides, None, Target(floor=0.9), "memory", GROWTH)
+
+    def nodes(self, device: str) -> Iterator[Match]:
+        yield Match(*self._grown(device, "networks.loading", "nodes"), None, Target(floor=0.9), work=GROWTH)

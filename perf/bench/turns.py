@@ -8,17 +8,19 @@ import importlib
 import math
 import multiprocessing
 import os
+import re
+import resource
 import signal
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -37,14 +39,23 @@ class Side:
     module: str  # in sides/
     options: dict[str, Any] = field(default_factory=dict, compare=False)  # for the module's prepare()
     environment: dict[str, str] = field(default_factory=dict, compare=False)
+    compiles: bool = False  # into a cache on disk, which an earlier process must fill
 
 
 @dataclass(frozen=True)
 class Match:
     subject: Side
-    baseline: Side
-    tolerance: float | None  # of the difference between their outputs; None if they compute different things
+    baseline: Side | tuple[Side, ...]  # of several, the best counts, and the first that ran checks the output
+    # Of the difference between their outputs, perhaps by the case; None if they compute different things.
+    tolerance: float | Callable[[Any], float] | None
     target: Target = field(default_factory=Target)
+    measure: Literal["time", "memory", "load"] = "time"
+    work: float = 1  # the subject's, as a multiple of the baseline's
+    covers: Callable[[Any], bool] = lambda case: True
+
+    @property
+    def baselines(self) -> tuple[Side, ...]:
+        return self.baseline if isinstance(self.baseline, tuple) else (self.baseline,)
 
 
 @dataclass(frozen=True)
@@ -65,18 +76,41 @@ class Outcome:
     turns: list[Turn] = field(default_factory=list)
     detail: str = ""
     failure: str = ""
+    load_seconds: float = 0
+    peak_memory: int = 0
 
     @property
     def times(self) -> list[float]:
         return [turn.least for turn in self.turns]
 
+    def costs(self, measure: str) -> list[float]:
+        return (
+            self.times
+            if measure == "time"
+            else [self.peak_memory if measure == "memory" else self.load_seconds]
+        )
 
-def _others_cpu_time() -> float:
+
+def _peak_memory() -> int:
+    """Resident bytes, of this process or else of the largest program that it ran."""
+    own = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    return 1024 * (resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss or int(own))
+
+
+def _cpu_ticks(process: int) -> int:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    user, system = 11, 12
+    return int(fields[user]) + int(fields[system])
+
+
+def _others_cpu_time(job: Job) -> float:
     """What all but this process and its children have spent on the cores that the benchmark may use."""
     cores = {f"cpu{core}" for core in os.sched_getaffinity(os.getppid())}
     lines = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
     user, nice, system, steal = 1, 2, 3, 8
     ticks = sum(int(line[i]) for line in lines if line[0] in cores for i in (user, nice, system, steal))
+    if job.process:  # os.times() counts only children that have ended
+        ticks -= _cpu_ticks(job.process)
     return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
@@ -91,20 +125,22 @@ class _Server:
     def version(self) -> str:
         return str(importlib.import_module(f".sides.{self.side.module}", __package__).version())
 
-    def prepare(self, case: Case) -> str:
+    def prepare(self, case: Case) -> tuple[str, float]:
         module = importlib.import_module(f".sides.{self.side.module}", __package__)
         job: Job = module.prepare(case, **self.side.options)
         self.job = job
-        return job.detail
+        return job.detail, job.load_seconds
 
     def time(self, seconds: float) -> Turn:
-        start, others = time.perf_counter(), _others_cpu_time()
+        start, others = time.perf_counter(), _others_cpu_time(self.job)
         least = self.job.time(seconds)
-        return Turn(least, time.perf_counter() - start, _others_cpu_time() - others)
+        return Turn(least, time.perf_counter() - start, _others_cpu_time(self.job) - others)
 
-    def finish(self, path: Path) -> None:
+    def finish(self, path: Path) -> int:
+        peak = _peak_memory()
         np.save(path, self.job.output())
         del self.job
+        return peak
 
 
 def _serve(side: Side, connection: Connection) -> None:
@@ -152,10 +188,24 @@ class _Worker:
             raise answer
         return answer
 
+    def restart(self) -> None:
+        self.close()
+        self._start()
+
     def close(self) -> None:
         self.process.kill()
         self.process.join()
         self.connection.close()
+
+
+def _start_afresh(workers: Sequence[_Worker], case: Case) -> None:
+    """So that a process's memory and load time are those of this case alone, with a warm cache."""
+    for worker in workers:
+        if worker.side.compiles:
+            with suppress(SideError):  # which will come again
+                worker.ask("prepare", case)
+        worker.restart()
+        worker.ask("version")
 
 
 def _play(workers: Sequence[_Worker], case: Case, pace: Pace, folder: Path) -> dict[Side, Outcome]:
@@ -166,9 +216,9 @@ def _play(workers: Sequence[_Worker], case: Case, pace: Pace, folder: Path) -> d
                 if outcome.failure:
                     continue
                 if step == "prepare":
-                    outcome.detail = worker.ask(step, case)
+                    outcome.detail, outcome.load_seconds = worker.ask(step, case)
                 elif step == "finish":
-                    worker.ask(step, outcome.output)
+                    outcome.peak_memory = worker.ask(step, outcome.output)
                 elif outcome.times and outcome.times[-1] > TOO_LONG_TO_REPEAT:
                     outcome.turns.append(outcome.turns[-1])
                 else:
@@ -189,31 +239,54 @@ def difference(found: Array, expected: Array) -> float:
     return math.sqrt(np.einsum("i,i", error, error) / np.einsum("i,i", scale, scale))
 
 
-def _judge(case: Case, match: Match, ours: Outcome, theirs: Outcome) -> Row:
-    if ours.failure or theirs.failure:
-        return Row(case.name, case.kind, detail=ours.failure or theirs.failure, failed=bool(ours.failure))
-    ratio = statistics.median(t / o for o, t in zip(ours.times, theirs.times, strict=True))
-    row = Row(case.name, case.kind, min(ours.times), min(theirs.times), ratio, detail=ours.detail)
+def _judge(case: Case, match: Match, outcomes: dict[Side, Outcome]) -> Row:
+    ours = outcomes[match.subject]
+    ran = [side for side in match.baselines if not outcomes[side].failure]
+    if ours.failure or not ran:
+        detail = ours.failure or outcomes[match.baselines[0]].failure
+        return Row(case.name, case.kind, detail=detail, failed=bool(ours.failure))
+    best = min(ran, key=lambda side: min(outcomes[side].costs(match.measure)))
+    theirs = outcomes[best]
+    own_costs, their_costs = ours.costs(match.measure), theirs.costs(match.measure)
+    ratio = match.work * statistics.median(t / o for o, t in zip(own_costs, their_costs, strict=True))
+    row = Row(case.name, case.kind, min(own_costs), min(their_costs), ratio, detail=ours.detail)
+    if len(match.baselines) > 1:
+        row.detail = f"{row.detail} {best.label} {theirs.detail}".strip()
     turns = ours.turns + theirs.turns
     row.disturbed = sum(turn.lost for turn in turns) > DISTURBANCE * sum(turn.duration for turn in turns)
     if match.tolerance is not None:
-        row.error = difference(np.load(ours.output, mmap_mode="r"), np.load(theirs.output, mmap_mode="r"))
-        row.failed = not row.error <= match.tolerance
+        row.error = difference(*(np.load(o.output, mmap_mode="r") for o in (ours, outcomes[ran[0]])))
+        row.failed = not row.error <= (
+            match.tolerance(case) if callable(match.tolerance) else match.tolerance
+        )
     return row
+
+
+def _empty_table(suite: str, match: Match, versions: dict[Side, str]) -> Table:
+    *others, last = (side.label for side in match.baselines)
+    return Table(
+        suite if match.measure == "time" else f"{suite}, {match.measure}",
+        match.subject.label,
+        f"the faster of {', '.join(others)} and {last}" if others else last,
+        ", ".join(versions[side] for side in match.baselines),
+        match.target,
+        unit="MB" if match.measure == "memory" else "ms",
+    )
 
 
 def compare(suite: str, matches: Sequence[Match], cases: Iterable[Case], pace: Pace) -> list[Table]:
     """A ratio is the median over the rounds of the baseline's least time over the subject's."""
-    sides = dict.fromkeys(side for match in matches for side in (match.subject, match.baseline))
+    sides = dict.fromkeys(side for match in matches for side in (match.subject, *match.baselines))
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         workers = [stack.enter_context(closing(_Worker(side))) for side in sides]
         versions = {worker.side: worker.ask("version") for worker in workers}
-        tables = [
-            Table(suite, m.subject.label, m.baseline.label, versions[m.baseline], m.target) for m in matches
-        ]
+        tables = [_empty_table(suite, match, versions) for match in matches]
         for case in cases:
+            if any(match.measure != "time" for match in matches):
+                _start_afresh(workers, case)
             outcomes = _play(workers, case, pace, folder)
             for table, match in zip(tables, matches, strict=True):
-                table.rows.append(_judge(case, match, outcomes[match.subject], outcomes[match.baseline]))
-    return tables
+                if match.covers(case):
+                    table.rows.append(_judge(case, match, outcomes))
+    return [table for table in tables if table.rows]

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from bench import cases, report, turns
+from bench import cases, networks, report, turns
 from bench.cases import Layer
 from bench.report import Target
-from bench.suites import F16_TOLERANCE, F32_TOLERANCE
+from bench.suites import F16_TOLERANCE, F32_TOLERANCE, NETWORK_TOLERANCE
 from bench.turns import Match, Side
 
 PACE = turns.Pace(rounds=3, seconds=0.03)
@@ -46,10 +46,35 @@ def matches(torch_device: str) -> Iterator[Match]:
     yield Match(ours("f16", dtype="float16"), peer("f16", dtype="float16"), F16_TOLERANCE, half)
 
 
+def compare_networks(chosen: list[networks.Network], torch_device: str) -> list[report.Table]:
+    """Both sides start and end with NumPy arrays, so the transfers count."""
+    networks.export_missing(chosen)
+    peer = Side(f"PyTorch f32 on {torch_device}", "networks.pytorch", {"device": torch_device})
+    match = Match(Side("f32", "networks.ours", {"device": "opencl"}), peer, NETWORK_TOLERANCE)
+    return turns.compare("networks", [match], chosen, PACE)
+
+
 def tune(layers: list[Layer]) -> None:
     for dtype in ("f32", "f16"):
         problems = [layer.problem for layer in layers]
         subprocess.run(["voxkern", "tune", "--device", "opencl", "--type", dtype, *problems], check=True)
+
+
+def compare_layers(layers: list[Layer], torch_device: str, tunes: bool) -> list[report.Table]:
+    filled = list(map(filling, layers))
+    if tunes:
+        tune(layers + filled)
+    convolutions = list(matches(torch_device))
+    return [
+        *turns.compare("as listed", convolutions, layers, PACE),
+        *turns.compare("large batches", convolutions, filled, PACE),
+    ]
+
+
+def compare_copies(copies: list[cases.Copy], torch_device: str) -> list[report.Table]:
+    target = Target(dict.fromkeys(("upsample3d", "tile", "stack", "unstack"), 0.85))
+    match = Match(ours("copies"), Side("device copy", "cudnn", {"device": torch_device}), None, target)
+    return turns.compare("copies", [match], copies, PACE) if copies else []
 
 
 def main() -> int:
@@ -57,6 +82,9 @@ def main() -> int:
     parser.add_argument("layers", type=Path)
     parser.add_argument(
         "--only", type=re.compile, default="", metavar="REGEX", help="matching names or classes"
+    )
+    parser.add_argument(
+        "--networks", action="store_true", help="whole networks in place of layers and copies"
     )
     parser.add_argument("--tune", action="store_true", help="run voxkern tune on the layers first")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write all results")
@@ -66,19 +94,12 @@ def main() -> int:
     def wanted(case: cases.Case) -> bool:
         return any(map(arguments.only.search, (case.name, case.kind)))
 
-    layers = list(filter(wanted, cases.read_layers(arguments.layers)))
-    filled = list(map(filling, layers))
-    if arguments.tune:
-        tune(layers + filled)
-    convolutions = list(matches(arguments.torch_device))
-    copy_target = Target(dict.fromkeys(("upsample3d", "tile", "stack", "unstack"), 0.85))
-    copy = Match(
-        ours("copies"), Side("device copy", "cudnn", {"device": arguments.torch_device}), None, copy_target
-    )
-    copies = list(filter(wanted, cases.read_copies()))
-    tables = turns.compare("as listed", convolutions, layers, PACE) if layers else []
-    tables += turns.compare("large batches", convolutions, filled, PACE) if layers else []
-    tables += turns.compare("copies", [copy], copies, PACE) if copies else []
+    if arguments.networks:
+        tables = compare_networks(list(filter(wanted, networks.NETWORKS)), arguments.torch_device)
+    else:
+        layers = list(filter(wanted, cases.read_layers(arguments.layers)))
+        tables = compare_layers(layers, arguments.torch_device, arguments.tune) if layers else []
+        tables += compare_copies(list(filter(wanted, cases.read_copies())), arguments.torch_device)
 
     print(*(table.text() for table in tables), "Summary: our speed as a multiple of theirs", sep="\n\n")
     for table in tables:

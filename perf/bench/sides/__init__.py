@@ -3,8 +3,10 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from ..cases import Array
 
@@ -17,6 +19,16 @@ class Job:
     time: Callable[[float], float]  # runs for about that many seconds, and returns the least time of one run
     output: Callable[[], Array]  # of the last run: NDHWC for conv3d, stacked on a first axis for unstack
     detail: str = ""
+    load_seconds: float = 0  # of a network
+    process: int | None = None  # a child that does the work
+
+
+def save_all(folder: str, arrays: Sequence[Array]) -> list[str]:
+    """Returns the paths."""
+    paths = [f"{folder}/{i}.npy" for i in range(len(arrays))]
+    for path, array in zip(paths, arrays, strict=True):
+        np.save(path, array)
+    return paths
 
 
 def least_time(*variants: Callable[[], object]) -> Callable[[float], float]:

@@ -1,25 +1,44 @@
 """One whole run of `voxkern op`: starting, reading .npy files, preparing, computing and writing."""
 
 import tempfile
+from pathlib import Path
 
 import numpy as np
 
-from ..cases import Layer, spell
+from ..cases import Array, Layer, spell
 from ..native import BUILD, output_of
-from . import Job, least_time
+from ..problems import Problem
+from . import Job, least_time, save_all
 from .ours import version
 
 __all__ = ["prepare", "version"]
 
+_FLAGS = ("transposed", "global", "transpose_b")
 
-def prepare(layer: Layer, device: str, algorithm: str | None) -> Job:
+
+def _arguments(case: Layer | Problem) -> tuple[str, list[Array], dict[str, str]]:
+    """The operator, its inputs and its options."""
+    if isinstance(case, Problem):
+        return case.operator, case.data(), case.options
+    triples = {key: spell(getattr(case, key)) for key in ("stride", "dilation", "pad")}
+    return "conv3d", list(case.data("float32")), triples | {"groups": str(case.groups)}
+
+
+def prepare(case: Layer | Problem, device: str, algorithm: str | None = None) -> Job:
     folder = tempfile.TemporaryDirectory()  # lives as long as the job
-    *inputs, output = (f"{folder.name}/{name}.npy" for name in "xwby")
-    for path, array in zip(inputs, layer.data("float32"), strict=True):
-        np.save(path, array)
-    command = [f"{BUILD}/bin/voxkern", "op", "conv3d", *inputs, "-o", output, "--device", device]
-    command += ["--stride", spell(layer.stride), "--dilation", spell(layer.dilation)]
-    command += ["--padding", spell(layer.pad), "--groups", str(layer.groups)]
+    operator, inputs, options = _arguments(case)
+    command = [f"{BUILD}/bin/voxkern", "op", operator, *save_all(folder.name, inputs)]
+    command += ["-o", f"{folder.name}/y.npy", "--device", device]
+    command += [
+        f"--{key.replace('_', '-')}" + f"={value}" * (key not in _FLAGS) for key, value in options.items()
+    ]
     command += ["--algorithm", algorithm] if algorithm else []
     output_of(command)
-    return Job(least_time(lambda: output_of(command)), lambda: np.load(f"{folder.name}/y.npy"))
+
+    def output() -> Array:
+        if operator != "unstack":
+            return np.asarray(np.load(f"{folder.name}/y.npy"))
+        count = len(list(Path(folder.name).glob("y_*")))
+        return np.stack([np.load(f"{folder.name}/y_{i}.npy") for i in range(count)])
+
+    return Job(least_time(lambda: output_of(command)), output)

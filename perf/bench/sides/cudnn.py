@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch.nn import functional
 
-from ..cases import Case, Copy
+from ..cases import Copy, Layer
 from . import Job, least_time
 
 torch.set_grad_enabled(False)
@@ -17,7 +17,7 @@ def version() -> str:
     return f"{torch.backends.cudnn.version()} in PyTorch {torch.__version__}"
 
 
-def prepare(case: Case, device: str, dtype: str = "float32", tf32: bool = False) -> Job:
+def prepare(case: Layer | Copy, device: str, dtype: str = "float32", tf32: bool = False) -> Job:
     def waiting(call: Callable[[], object]) -> Callable[[], object]:
         return lambda: (call(), getattr(torch, device).synchronize())
 

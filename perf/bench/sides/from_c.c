@@ -1,4 +1,4 @@
-// Times one problem through the C API, for from_c.py.
+// Times one problem through the C API, for from_c.py. Each line of input asks for so many seconds more.
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -31,6 +31,10 @@ int main(int argc, char **argv) {
     check(vxk_trial_create(device, argv[2], &(vxk_trial_params){.algorithm = argv[4]}, &trial));
     check(vxk_trial_run(trial, &(vxk_trial_run_params){.seconds = strtod(argv[3], NULL)}, &result));
     printf("%g %g %g\n", opening + result.first_call, result.best, result.median);
+    for (char line[64]; fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
+        check(vxk_trial_run(trial, &(vxk_trial_run_params){.seconds = strtod(line, NULL)}, &result));
+        printf("%g\n", result.best);
+    }
     vxk_trial_destroy(trial);
     vxk_device_destroy(device);
     return EXIT_SUCCESS;

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import ModelProto, NodeProto, helper, numpy_helper, shape_inference
 
-from ..cases import Array, Case, Copy, Layer
+from ..cases import Array, Copy, Layer
 
 Graph = tuple[NodeProto, dict[str, Array], list[Array]]  # the operator, constants, inputs
 
@@ -38,17 +38,24 @@ def _copy(case: Copy) -> Graph:
     return helper.make_node("Split", ["x0"], outputs, axis=case.axis), {}, xs
 
 
-def make_model(case: Case) -> tuple[ModelProto, dict[str, Array]]:
+def model_of_node(
+    node: NodeProto, constants: dict[str, Array], xs: list[Array], opset: int
+) -> tuple[ModelProto, dict[str, Array]]:
     """The model and its inputs."""
-    node, constants, xs = _copy(case) if isinstance(case, Copy) else _conv3d(case)
     inputs = {f"x{i}": x for i, x in enumerate(xs)}
-    element = helper.np_dtype_to_tensor_dtype(xs[0].dtype)
     graph = helper.make_graph(
         [node],
-        case.name,
-        [helper.make_tensor_value_info(name, element, x.shape) for name, x in inputs.items()],
-        [helper.make_tensor_value_info(name, element, None) for name in node.output],
+        node.op_type,
+        [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+            for name, x in inputs.items()
+        ],
+        [helper.make_empty_tensor_value_info(name) for name in node.output],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=7)
     return shape_inference.infer_shapes(model), inputs
+
+
+def make_model(case: Layer | Copy) -> tuple[ModelProto, dict[str, Array]]:
+    return model_of_node(*(_copy(case) if isinstance(case, Copy) else _conv3d(case)), opset=13)

@@ -8,7 +8,7 @@ import numpy as np
 
 import voxkern as vk
 
-from ..cases import Array, Case, Copy, Layer
+from ..cases import Array, Copy, Layer
 from . import Job, least_time
 
 
@@ -64,7 +64,7 @@ def _copy(case: Copy, device: vk.Device) -> Job:
 
 
 def prepare(
-    case: Case,
+    case: Layer | Copy,
     device: str,
     algorithm: str | None,
     dtype: str = "float32",

@@ -5,7 +5,7 @@ import functools
 import torch
 from torch.nn import functional
 
-from ..cases import Case, Copy, Layer
+from ..cases import Copy, Layer
 from . import Job, least_time
 
 torch.set_grad_enabled(False)
@@ -46,5 +46,5 @@ def _copy(case: Copy) -> Job:
     return Job(least_time(allocating, lambda: y.view(target).copy_(x.view(source))), y.numpy)
 
 
-def prepare(case: Case) -> Job:
+def prepare(case: Layer | Copy) -> Job:
     return _copy(case) if isinstance(case, Copy) else _conv3d(case)

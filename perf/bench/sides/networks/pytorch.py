@@ -1,0 +1,36 @@
+"""PyTorch's eager mode, in the faster of its two layouts. On a GPU that is cuDNN in true f32."""
+
+import functools
+
+import torch
+
+from ... import modules
+from ...cases import Array
+from ...networks import Network
+from .. import Job, least_time
+from ..pytorch import version
+from . import network_job
+
+__all__ = ["prepare", "version"]
+
+torch.backends.cudnn.benchmark = True
+torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+
+
+def prepare(network: Network, device: str = "cpu") -> Job:
+    module, x = modules.build(network).to(device), torch.from_numpy(network.data())
+
+    def infer(layout: torch.memory_format) -> Array:
+        with torch.inference_mode():
+            y: Array = module(x.to(device, memory_format=layout)).cpu().numpy()
+        return y
+
+    def trial(layout: torch.memory_format) -> float:
+        module.to(memory_format=layout)
+        if device != "cpu":  # cuDNN's first run is a search, however long it takes
+            infer(layout)
+        return least_time(functools.partial(infer, layout))(0)
+
+    best = min((torch.contiguous_format, torch.channels_last_3d), key=trial)
+    module.to(memory_format=best)
+    return network_job(functools.partial(infer, best), detail=str(best).removeprefix("torch."))
