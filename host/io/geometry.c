@@ -1,11 +1,11 @@
 // Where an operator's output voxels lie.
+#include "io/geometry.h"
+
 #include "base/error.h"
 #include "base/numbers.h"
 #include "tensor/tensor.h"
-#include <voxkern/io.h>
 
-// Along a spatial axis (0 is depth), the new voxel n lies at the old position origin + n * step.
-static void resample(vxk_geometry *geometry, int axis, double origin, double step) {
+void vxk_geometry_resample(vxk_geometry *geometry, int axis, double origin, double step) {
     for (int i = 0; i < 6; i++) {
         double *row = i < 3 ? geometry->qform[i] : geometry->sform[i - 3];
         row[3] += origin * row[2 - axis];
@@ -15,7 +15,7 @@ static void resample(vxk_geometry *geometry, int axis, double origin, double ste
 
 // The old and the new voxels cover the same stretch.
 static void subdivide(vxk_geometry *geometry, int axis, double factor) {
-    resample(geometry, axis, (1 / factor - 1) / 2, 1 / factor);
+    vxk_geometry_resample(geometry, axis, (1 / factor - 1) / 2, 1 / factor);
 }
 
 // Windows that slide along one axis.
@@ -42,9 +42,9 @@ static void follow_conv3d(const vxk_conv3d_params *p, const vxk_tensor *x, const
         if (p->transposed) { // the windows slide over the output
             w.inputs = y->shape[axis] - p->output_padding[i];
             w.outputs = x->shape[axis];
-            resample(geometry, i, -first_centre(w) / (double)w.stride, 1 / (double)w.stride);
+            vxk_geometry_resample(geometry, i, -first_centre(w) / (double)w.stride, 1 / (double)w.stride);
         } else {
-            resample(geometry, i, first_centre(w), (double)w.stride);
+            vxk_geometry_resample(geometry, i, first_centre(w), (double)w.stride);
         }
     }
 }
@@ -59,7 +59,7 @@ static void follow_pool3d(const vxk_pool3d_params *p, const vxk_tensor *x, const
         if (p->global)
             subdivide(geometry, i, 1 / (double)w.inputs);
         else
-            resample(geometry, i, first_centre(w), (double)stride);
+            vxk_geometry_resample(geometry, i, first_centre(w), (double)stride);
     }
 }
 
@@ -77,7 +77,7 @@ static void follow_resize3d(const vxk_resize3d_params *p, const vxk_tensor *x, c
         if (p->coordinates == VXK_PYTORCH_HALF_PIXEL && out == 1) origin = 0;
         if (p->coordinates == VXK_ALIGN_CORNERS) origin = 0;
         if (p->coordinates == VXK_ALIGN_CORNERS && in > 1 && out > 1) step = (in - 1) / (out - 1);
-        resample(geometry, i, origin, step);
+        vxk_geometry_resample(geometry, i, origin, step);
     }
 }
 
@@ -90,7 +90,8 @@ static vxk_status follow_slice(const vxk_slice_params *p, const vxk_tensor *x, v
         vxk_tensor row = {VXK_U8, .rank = 1, .shape = {x->shape[axis]}};
         range.axis = 0;
         VXK_TRY(vxk_slice_view(&(vxk_slice_params){1, {range}}, &row, &row));
-        resample(geometry, axis + 3 - x->rank, (double)row.offset, range.step ? (double)range.step : 1);
+        vxk_geometry_resample(geometry, axis + 3 - x->rank, (double)row.offset,
+                              range.step ? (double)range.step : 1);
     }
     return VXK_OK;
 }
@@ -145,7 +146,7 @@ vxk_status vxk_geometry_follow(const vxk_operator *op, const vxk_tensor *x, vxk_
         break;
     case VXK_OPERATOR_PAD:
         for (int axis = (int)vxk_max(x->rank - 3, 0); axis < x->rank; axis++)
-            resample(geometry, axis + 3 - x->rank, -(double)op->pad.before[axis], 1);
+            vxk_geometry_resample(geometry, axis + 3 - x->rank, -(double)op->pad.before[axis], 1);
         break;
     default: break;
     }

@@ -40,4 +40,21 @@ VXK_API vxk_status vxk_graph_add(vxk_graph *graph, const char *name, const vxk_o
 // as the graph. Other values have no `data`.
 VXK_API vxk_status vxk_graph_describe(const vxk_graph *graph, vxk_value value, vxk_tensor *tensor);
 
+// Along one axis, how a tile's output relates to that of the whole volume. A tile may start at any multiple
+// of `alignment`, and its extent may differ from the volume's by any such multiple.
+typedef struct vxk_axis_reach {
+    int64_t alignment;
+    int64_t advance;       // outputs for each `alignment` inputs
+    int64_t before, after; // the halo: outputs that are wrong at an end where the tile is cut
+} vxk_axis_reach;
+
+typedef struct vxk_reach {
+    vxk_axis_reach axes[3];
+} vxk_reach;
+
+// For the last three axes of `input` and `output`. If an output depends on voxels at any distance, or on its
+// place in the volume, VXK_ERROR_UNSUPPORTED names the first node that makes it so.
+VXK_API vxk_status vxk_graph_reach(const vxk_graph *graph, vxk_value input, vxk_value output,
+                                   vxk_reach *reach);
+
 #endif
