@@ -5,15 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 1024 };
-static _Thread_local char last_error[MESSAGE_SIZE];
+static _Thread_local char last_error[VXK_MESSAGE_SIZE];
 
 const char *vxk_version(void) { return VXK_VERSION; }
 
 const char *vxk_last_error(void) { return last_error; }
 
 void vxk_set_error(const char *format, ...) {
-    char message[MESSAGE_SIZE];
+    char message[VXK_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);

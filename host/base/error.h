@@ -5,6 +5,9 @@
 
 #define VXK_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
+// Enough to list what a model lacks.
+enum { VXK_MESSAGE_SIZE = 4096 };
+
 // Sets the thread's last error, as one printable line. The arguments may include vxk_last_error().
 // Exported only for libvoxkern_io, which reports through the same message.
 VXK_API void vxk_set_error(const char *format, ...) VXK_PRINTF(1, 2);

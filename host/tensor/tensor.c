@@ -21,14 +21,6 @@ size_t vxk_dtype_size(vxk_dtype dtype) { return (size_t)dtype < VXK_COUNT(dtypes
 
 const char *vxk_dtype_name(vxk_dtype dtype) { return vxk_dtype_size(dtype) ? dtypes[dtype].name : NULL; }
 
-vxk_shape_text vxk_format_list(const int64_t *values, int count) {
-    vxk_shape_text list = {"["};
-    for (int i = 0; i < count; i++)
-        vxk_append(list.text, sizeof list, "%s%" PRId64, i ? ", " : "", values[i]);
-    vxk_append(list.text, sizeof list, "]");
-    return list;
-}
-
 vxk_status vxk_check_shape(const vxk_tensor *tensor, const char *role) {
     VXK_REQUIRE(tensor, "%s is NULL", role);
     int64_t bytes = (int64_t)vxk_dtype_size(tensor->dtype);

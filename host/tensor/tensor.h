@@ -2,6 +2,7 @@
 #ifndef VXK_TENSOR_TENSOR_H
 #define VXK_TENSOR_TENSOR_H
 
+#include "base/text.h"
 #include <voxkern/tensor.h>
 
 // `role` is what messages call the tensor: "input", "weights".
@@ -35,11 +36,6 @@ vxk_extent vxk_view_extent(const vxk_tensor *view);
 static inline int vxk_channel_axis(vxk_layout layout) { return layout == VXK_NCDHW ? 1 : 4; }
 static inline int vxk_depth_axis(vxk_layout layout) { return layout == VXK_NCDHW ? 2 : 1; }
 
-// "[2, 3, 4]", by value so that it can stand in an argument list.
-typedef struct vxk_shape_text {
-    char text[VXK_MAX_RANK * 22 + 3];
-} vxk_shape_text;
-vxk_shape_text vxk_format_list(const int64_t *values, int count);
 static inline vxk_shape_text vxk_format_shape(const vxk_tensor *tensor) {
     return vxk_format_list(tensor->shape, tensor->rank);
 }
