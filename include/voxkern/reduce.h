@@ -14,7 +14,7 @@ VXK_API vxk_status vxk_mean_output(const vxk_mean_params *params, const vxk_tens
 VXK_API vxk_status vxk_mean(vxk_device *device, const vxk_mean_params *params, const vxk_tensor *x,
                             const vxk_tensor *y);
 
-// The index of the largest element. A NaN counts as the largest.
+// The index of the largest element. A NaN counts as the largest. The axis has fewer than 2^31 elements.
 typedef struct vxk_argmax_params {
     int axis;
     bool keeps_axis; // with an extent of 1

@@ -23,11 +23,11 @@ typedef enum vxk_nearest_rule {
     VXK_NEAREST_CEIL,
 } vxk_nearest_rule;
 
-// Each axis has a size or a scale, or neither to stay as it is. A scale stands for the simple fraction that
-// rounds to it, so 0.7F is 7/10, and all positions are exact.
+// Each axis has a size, a scale or both, or neither to stay as it is. A scale stands for the simple fraction
+// that rounds to it, so 0.7F is 7/10, and all positions are exact.
 typedef struct vxk_resize3d_params {
-    int64_t size[3]; // the scale is then the exact ratio of the sizes
-    float scale[3];  // the size is then the input's times this, rounded down
+    int64_t size[3]; // default the input's times the scale, rounded down
+    float scale[3];  // default the exact ratio of the sizes
     vxk_interpolation interpolation;
     vxk_coordinates coordinates;
     vxk_nearest_rule nearest;

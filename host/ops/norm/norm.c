@@ -1,7 +1,8 @@
 // The checks of the norms and of their stages.
+#include "device/call.h"
 #include "ops/norm/problem.h"
 #include "ops/reduce/checks.h"
-#include "ops/reduce/reference.h"
+#include <math.h>
 
 static const char *const roles[VXK_NORM_INPUTS] = {"input", "scale", "bias", "mean", "variance"};
 
@@ -9,7 +10,7 @@ static vxk_status resolve_input(vxk_layout layout, const vxk_tensor *x, vxk_norm
     VXK_TRY(vxk_check_layout(layout));
     VXK_TRY(vxk_check_floats(x, "input"));
     VXK_REQUIRE(x->rank >= 2, "input has shape %s, expected a batch and channels", vxk_format_shape(x).text);
-    int axis = layout == VXK_NCDHW ? 1 : x->rank - 1;
+    int axis = vxk_norm_axis(layout, x);
     *p = (vxk_norm_problem){axis, x->shape[0], x->shape[axis], .group_size = 1};
     return VXK_OK;
 }
@@ -49,7 +50,7 @@ vxk_status vxk_norm_check(const vxk_norm_params *params, const vxk_tensor *x, co
 
 static vxk_status run_norm(vxk_device *device, const void *context, const vxk_tensor *inputs,
                            const vxk_tensor *y) {
-    VXK_TRY(vxk_check_on_host(device));
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return vxk_launch_norm(device, context, inputs, y);
     vxk_norm_reference(context, inputs, y);
     return VXK_OK;
 }
@@ -86,15 +87,10 @@ static vxk_status check_moments(const vxk_tensor *moments) {
     return VXK_OK;
 }
 
-int64_t vxk_moment_parts(const vxk_device *device, vxk_layout layout, const vxk_tensor *x) {
-    (void)device, (void)layout, (void)x;
-    return 1;
-}
-
 static vxk_status run_moments(vxk_device *device, const void *context, const vxk_tensor *x,
                               const vxk_tensor *moments) {
     const vxk_norm_problem *p = context;
-    VXK_TRY(vxk_check_on_host(device));
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return vxk_launch_moments(device, p->axis, x, moments);
     vxk_moments_reference(p->axis, x, moments);
     return VXK_OK;
 }
@@ -111,7 +107,8 @@ vxk_status vxk_moments(vxk_device *device, vxk_layout layout, const vxk_tensor *
 
 static vxk_status run_terms(vxk_device *device, const void *context, const vxk_tensor *inputs,
                             const vxk_tensor *terms) {
-    VXK_TRY(vxk_check_on_host(device));
+    if (device->info.kind != VXK_DEVICE_REFERENCE)
+        return vxk_launch_norm_terms(device, context, inputs, terms);
     vxk_norm_terms_reference(context, inputs, terms);
     return VXK_OK;
 }

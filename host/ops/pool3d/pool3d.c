@@ -1,7 +1,9 @@
 // The checks of pooling.
+#include "device/call.h"
 #include "ops/pool3d/problem.h"
 #include "ops/reduce/checks.h"
-#include "ops/reduce/reference.h"
+#include "ops/reduce/launch.h"
+#include "ops/window/window.h"
 
 static vxk_status count_windows(const vxk_pool3d_params *params, int i, vxk_pool3d_axis *a) {
     int64_t span = (a->kernel - 1) * a->dilation + 1;
@@ -56,8 +58,32 @@ static vxk_status resolve(const vxk_pool3d_params *given, const vxk_tensor *x, v
     return vxk_check_shape(&p->output, "output");
 }
 
+static bool takes_whole_axis(const vxk_pool3d_axis *a) {
+    return a->kernel == a->in && a->out == 1 && a->dilation == 1 && a->pad_before == 0;
+}
+
+static vxk_status launch(vxk_device *device, const vxk_pool3d_problem *p, const vxk_tensor *x,
+                         const vxk_tensor *y) {
+    bool is_max = p->kind == VXK_POOL_MAX, is_reduction = true;
+    vxk_reduction reduction = {.kind = is_max ? REDUCE_MAX : REDUCE_SUM};
+    window_axis axes[3];
+    for (int i = 0; i < 3; i++) {
+        const vxk_pool3d_axis *a = &p->axes[i];
+        is_reduction &= takes_whole_axis(a);
+        reduction.reduced[vxk_depth_axis(p->layout) + i] = true;
+        axes[i] = (window_axis){-a->pad_before,
+                                a->stride,
+                                1,
+                                .size = (int)a->kernel,
+                                .dilation = (int)a->dilation,
+                                .counted = p->counts_padding ? (int)(a->in + a->pad_after) : 0};
+    }
+    if (is_reduction) return vxk_launch_reduction(device, &reduction, x, y);
+    return vxk_launch_window(device, is_max ? WINDOW_MAX : WINDOW_AVERAGE, p->layout, axes, x, y);
+}
+
 static vxk_status run(vxk_device *device, const void *context, const vxk_tensor *x, const vxk_tensor *y) {
-    VXK_TRY(vxk_check_on_host(device));
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return launch(device, context, x, y);
     vxk_pool3d_reference(context, x, y);
     return VXK_OK;
 }

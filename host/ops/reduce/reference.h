@@ -19,11 +19,6 @@ static inline void vxk_narrow(vxk_tensor *view, int axis, int64_t first, int64_t
     view->shape[axis] = count;
 }
 
-static inline vxk_status vxk_check_on_host(const vxk_device *device) {
-    if (!vxk_device_is_opencl(device)) return VXK_OK;
-    return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s has no kernel for this operator", device->info.name);
-}
-
 // NaN if the view is empty.
 double vxk_reference_mean(const vxk_tensor *view);
 

@@ -1,8 +1,9 @@
 #include "ops/resize3d/problem.h"
 
+#include "device/call.h"
 #include "ops/reduce/checks.h"
-#include "ops/reduce/reference.h"
 #include "ops/resize3d/repeats.h"
+#include "ops/window/window.h"
 #include <voxkern/copy.h>
 
 static bool is_source(const vxk_resize3d_axis *a, int64_t from, int64_t to) {
@@ -34,13 +35,21 @@ bool vxk_resize3d_repeats(const vxk_resize3d_params *params, const vxk_tensor *x
     return vxk_resize3d_resolve(params, x, &p) == VXK_OK && repeats(&p, factors);
 }
 
-static vxk_status run(vxk_device *device, const void *context, const vxk_tensor *x, const vxk_tensor *y) {
-    const vxk_resize3d_problem *p = context;
+static vxk_status launch(vxk_device *device, const vxk_resize3d_problem *p, const vxk_tensor *x,
+                         const vxk_tensor *y) {
     vxk_upsample3d_params upsampling = {.layout = p->layout};
-    if (device->info.kind != VXK_DEVICE_REFERENCE && repeats(p, upsampling.factors))
-        return vxk_upsample3d(device, &upsampling, x, y);
-    VXK_TRY(vxk_check_on_host(device));
-    vxk_resize3d_reference(p, x, y);
+    if (repeats(p, upsampling.factors)) return vxk_upsample3d(device, &upsampling, x, y);
+    bool is_linear = p->interpolation == VXK_TRILINEAR;
+    window_axis axes[3];
+    for (int i = 0; i < 3; i++)
+        axes[i] = (window_axis){p->axes[i].start, p->axes[i].step, p->axes[i].unit, .size = 1 + is_linear,
+                                .dilation = 1};
+    return vxk_launch_window(device, is_linear ? WINDOW_LINEAR : WINDOW_NEAREST, p->layout, axes, x, y);
+}
+
+static vxk_status run(vxk_device *device, const void *context, const vxk_tensor *x, const vxk_tensor *y) {
+    if (device->info.kind != VXK_DEVICE_REFERENCE) return launch(device, context, x, y);
+    vxk_resize3d_reference(context, x, y);
     return VXK_OK;
 }
 

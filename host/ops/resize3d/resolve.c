@@ -29,13 +29,11 @@ static vxk_status resolve_size(const vxk_resize3d_params *params, int i, vxk_res
         *scale = (ratio){a->out, a->in};
         return vxk_check_along(i, "the size", a->out, 1);
     }
-    VXK_REQUIRE(!params->size[i], "%s has both the size %" PRId64 " and the scale %g",
-                vxk_spatial_axis_name(i), params->size[i], given);
     const float most = 1e5F;
     VXK_REQUIRE(given >= 1 / most && given <= most, "the scale in %s is %g, outside %g to %g",
                 vxk_spatial_axis_name(i), given, 1 / most, most);
     *scale = fraction_of(given);
-    a->out = a->in * scale->above / scale->below;
+    a->out = params->size[i] ? params->size[i] : a->in * scale->above / scale->below;
     return vxk_check_along(i, "the output's extent", a->out, 0);
 }
 
