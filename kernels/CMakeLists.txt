@@ -31,5 +31,5 @@ endforeach()
 # These have loops for the compiler to vectorise.
 foreach(level IN LISTS host_levels)
   set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/elementwise_${level}.c ${CMAKE_CURRENT_BINARY_DIR}/elementwise_exact_${level}.c
-    APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fopenmp-simd>)
+    APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math $<$<C_COMPILER_ID:GNU>:-fopenmp-simd>)
 endforeach()

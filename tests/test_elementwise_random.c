@@ -11,6 +11,7 @@ typedef enum flavour { FLOATS, ANY_TYPES, INTEGERS, CONVERSION, FLAVOURS } flavo
 typedef struct chain_case {
     test_random random;
     flavour flavour;
+    bool has_one_type;
     vxk_tensor shape;
     vxk_elementwise_params params;
     size_t count;
@@ -41,6 +42,7 @@ static vxk_step random_step(chain_case *c) {
     test_random *random = &c->random;
     float unit = c->flavour == INTEGERS ? 1 : 0.3F;
     vxk_step step = {.kind = kinds[random_int(random, 0, VXK_COUNT(kinds) - 1 - (c->flavour == INTEGERS))]};
+    if (random_chance(random, 30)) step.kind = kinds[random_int(random, 0, 2)];
     step.alpha = unit * (float)random_int(random, -9, 3);
     step.beta = unit * (float)random_int(random, 1, 300);
     step.constant = c->count == VXK_MAX_ELEMENTWISE_INPUTS || random_chance(random, 25);
@@ -88,6 +90,7 @@ static void fill(chain_case *c, const vxk_tensor *view) {
 }
 
 static vxk_dtype operand_dtype(chain_case *c) {
+    if (c->count && c->has_one_type) return c->inputs->view.dtype;
     vxk_dtype dtype = random_dtype(c);
     return dtype == VXK_F64 && c->flavour != CONVERSION ? VXK_F32 : dtype;
 }
@@ -106,6 +109,7 @@ static void add_input(chain_case *c) {
 static void make_chain(chain_case *c, uint64_t seed) {
     *c = (chain_case){.random = {seed}, .flavour = (flavour)(seed % FLAVOURS)};
     c->shape = random_shape(&c->random, setting_or("TEST_MAX_WORK", seed % 9 ? 6000 : 70000));
+    c->has_one_type = random_chance(&c->random, c->flavour == CONVERSION ? 5 : 40);
     add_input(c);
     c->params = (vxk_elementwise_params){.converts = true, .dtype = operand_dtype(c)};
     if (c->flavour != CONVERSION)

@@ -14,8 +14,15 @@ INLINE vec with_sign_of(vec magnitude, vec v) {
 
 // Ties go to even.
 INLINE vec round_vec(vec v) {
+#if X86_BITS == 512
+    __asm__("vrndscaleps $8, %0, %0" : "+v"(v));
+    return v;
+#elif NEON && defined(__aarch64__)
+    return vrndnq_f32(v);
+#else
     vec size = abs_vec(v), whole = SPLAT(0x1p23F);
     return choose(size < whole, with_sign_of(size + whole - whole, v), v);
+#endif
 }
 
 // The highest power comes first.

@@ -8,10 +8,11 @@ enum { GROUP_VECTORS = REGISTERS / 4, GROUP = GROUP_VECTORS * LANES };
 typedef struct list {
     GLOBAL char *first;
     int type;
-    int size; // of an element; 0 if every group is the same
+    int size;  // of an element; 0 if every group is the same
+    i64 ahead; // bytes to what is worth prefetching
 } list;
 
-#if defined(__OPENCL_VERSION__) && !defined(cl_khr_fp64)
+#if !HAS_DOUBLES
 #define READ_DOUBLE(from)                                                                                    \
     ((float_bits){.bits = convert_element(read_element(from, TYPE_F64), TYPE_F64, TYPE_F32)}.value)
 #define WRITE_DOUBLE(to, value) write_element(to, TYPE_F64, round_number(number_of_float(value), TYPE_F64))
@@ -36,7 +37,7 @@ INLINE void write_float(GLOBAL char *to, int type, float value) {
                       type == TYPE_BOOL ? value != 0 : saturate_number(number_of_float(value), type));
 }
 
-OUTLINED void widen(GLOBAL float *restrict to, GLOBAL const char *restrict from, int type, int count) {
+OUTLINED void widen(GLOBAL float *to, GLOBAL const char *from, int type, int count) {
     if (type <= TYPE_S8) {
         int size = element_size(type), i = 0;
         ROLLED_FOR (; i + LANES <= count; i += LANES) store_vec(to + i, load_elements(from + i * size, type));
@@ -48,7 +49,7 @@ OUTLINED void widen(GLOBAL float *restrict to, GLOBAL const char *restrict from,
 }
 
 // Vectors serve up to 32 signed bits. The floats are in a slot.
-OUTLINED void narrow(GLOBAL char *restrict to, int type, GLOBAL float *restrict from, int count) {
+OUTLINED void narrow(GLOBAL char *to, int type, GLOBAL float *from, int count) {
     bool in_vectors = type <= TYPE_S16;
     vec low = SPLAT(type == TYPE_S32 ? -0x1p31F : type == TYPE_S16 ? -32768 : 0);
     vec high = type == TYPE_S32 ? SPLAT(0x1.fffffep30F) : low + 65535.0F;
@@ -64,6 +65,9 @@ OUTLINED void narrow(GLOBAL char *restrict to, int type, GLOBAL float *restrict 
         VECTOR_FOR (i64 i = 0; i < count; i++) ((GLOBAL ushort *)to)[i] = (ushort)integers[i];
     else if (type == TYPE_F64)
         VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i * 8, TYPE_F64, from[i]);
+    else if (type == TYPE_S64)
+        VECTOR_FOR (i64 i = 0; i < count; i++)
+            ((GLOBAL i64 *)to)[i] = SATURATE(float, from[i], lowest_of(TYPE_S64), highest_of(TYPE_S64));
     else if (type == TYPE_BOOL)
         VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i, TYPE_BOOL, from[i]);
     else
@@ -87,12 +91,12 @@ INLINE void stage_transposed(const worker_state *w, const box *b, int type, GLOB
 INLINE list input_list(worker_state *w, int operand) {
     box b = w->boxes[operand];
     int type = w->args->chain.types[operand];
-    if (type <= TYPE_S8 && is_flat(&b)) return (list){b.first, type, b.size};
+    if (type <= TYPE_S8 && is_flat(&b)) return (list){b.first, type, b.size, w->args->ahead};
     bool uniform = b.stride == 0 && (b.pitch == 0 || b.rows == 1);
     bool transposed = b.pitch == b.size && b.stride != 0 && b.stride != b.size;
     if (uniform) b.width = GROUP, b.rows = 1;
     bool widens = transposed || type > TYPE_S8;
-    list staged = {slot_of(w, operand), widens ? TYPE_F32 : type, uniform ? 0 : widens ? 4 : b.size};
+    list staged = {slot_of(w, operand), widens ? TYPE_F32 : type, uniform ? 0 : widens ? 4 : b.size, 0};
     if (was_staged(w, operand, &b)) return staged;
     if (transposed)
         stage_transposed(w, &b, type, (GLOBAL float *)staged.first);
@@ -103,8 +107,14 @@ INLINE list input_list(worker_state *w, int operand) {
     return staged;
 }
 
+INLINE void prefetch_group(const list *l, GLOBAL const char *first) {
+    if (!l->ahead) return;
+    ROLLED_FOR (int i = 0; i < GROUP * l->size; i += CACHE_LINE) PREFETCH(first + l->ahead + i);
+}
+
 INLINE void load_group(const list *from, i64 index, vec *v) {
     GLOBAL const char *first = from->first + index * from->size;
+    prefetch_group(from, first);
     UNROLLED_FOR (int type = TYPE_F32; type <= TYPE_S8; type++) {
         if (type != TYPE_S8 && from->type != type) continue;
         UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
@@ -115,6 +125,7 @@ INLINE void load_group(const list *from, i64 index, vec *v) {
 
 INLINE void store_group(const list *to, i64 index, const vec *v, bool streams) {
     GLOBAL char *first = to->first + index * to->size;
+    prefetch_group(to, first);
     if (streams)
         UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) stream_vec((GLOBAL float *)first + i * LANES, v[i]);
     else if (to->type == TYPE_F32)
@@ -203,13 +214,13 @@ INLINE void run_tile(worker_state *w) {
     const chain_args *chain = &w->args->chain;
     int type = chain->types[0], count = w->boxes->width * w->boxes->rows, whole = count - count % GROUP;
     GLOBAL char *outputs = output_list(w), *floats = spare_slot(w, 2);
+    bool streams = type == TYPE_F32 && is_flat(w->boxes) && can_stream(w);
     list lists[CHAIN_OPERANDS];
-    lists[0] =
-        type <= TYPE_S8 ? (list){outputs, type, w->boxes->size} : (list){floats, TYPE_F32, sizeof(float)};
+    lists[0] = type <= TYPE_S8
+                   ? (list){outputs, type, w->boxes->size, is_flat(w->boxes) && !streams ? w->args->ahead : 0}
+                   : (list){floats, TYPE_F32, sizeof(float), 0};
     ROLLED_FOR (int i = 1; i < chain->operand_count; i++) lists[i] = input_list(w, i);
-    run_groups(chain, lists, whole,
-               w->args->streams && type == TYPE_F32 && is_flat(w->boxes) &&
-                   (size_t)outputs % CACHE_LINE == 0);
+    run_groups(chain, lists, whole, streams);
     if (whole < count) run_rest(w, lists, whole, count - whole);
     if (type > TYPE_S8) narrow(outputs, type, (GLOBAL float *)floats, count);
     deliver(w);

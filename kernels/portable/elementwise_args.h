@@ -16,7 +16,9 @@ typedef struct tiled_chain_args {
     int width, rows, row_axis;
     int tasks, workers, slot_bytes;
     int streams; // whether to write past the caches
+    int ahead;   // bytes by which to prefetch a flat list, or 0
     int padding;
+    int lane_size; // bytes in which exact steps compute
 } tiled_chain_args;
 
 #endif

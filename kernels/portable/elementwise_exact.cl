@@ -1,75 +1,118 @@
 // A chain of steps on 64-bit integers, a tile at a time. It also makes the conversions that f32 cannot carry.
 #include "portable/elementwise_tiles.h"
 
-OUTLINED void widen(GLOBAL i64 *restrict to, GLOBAL const char *restrict from, int type, int count) {
-    if (is_float_type(type)) type = type == TYPE_F64 ? TYPE_S64 : type == TYPE_F32 ? TYPE_U32 : TYPE_U16;
+INLINE int unsigned_type(int size) {
+    return size == 1 ? TYPE_U8 : size == 2 ? TYPE_U16 : size == 4 ? TYPE_U32 : TYPE_U64;
+}
+
+OUTLINED void widen(GLOBAL i64 *to, GLOBAL const char *from, int type, int count) {
     UNROLLED_FOR (int fixed = TYPE_U8; fixed <= TYPE_BOOL; fixed++)
-        if (type == fixed && fixed != TYPE_F64)
+        if (type == fixed && size_of_type(fixed) < 8)
             VECTOR_FOR (i64 i = 0; i < count; i++)
                 to[i] = read_element(from + i * size_of_type(fixed), fixed);
 }
 
-INLINE void narrow_to(GLOBAL char *restrict to, int type, GLOBAL const i64 *restrict from, int count) {
-    VECTOR_FOR (i64 i = 0; i < count; i++) write_element(to + i * size_of_type(type), type, from[i]);
-}
-
-OUTLINED void narrow(GLOBAL char *restrict to, int type, GLOBAL const i64 *restrict from, int count) {
-    switch (type == TYPE_BOOL ? 0 : size_of_type(type)) {
-    case 0: narrow_to(to, TYPE_BOOL, from, count); break;
-    case 1: narrow_to(to, TYPE_U8, from, count); break;
-    case 2: narrow_to(to, TYPE_U16, from, count); break;
-    case 4: narrow_to(to, TYPE_U32, from, count); break;
-    default: narrow_to(to, TYPE_U64, from, count);
+OUTLINED void narrow(GLOBAL char *to, int type, GLOBAL const i64 *from, int count) {
+    UNROLLED_FOR (int shift = 0; shift < 4; shift++) {
+        int size = 1 << shift;
+        if (type == TYPE_BOOL || size != size_of_type(type)) continue;
+        VECTOR_FOR (i64 i = 0; i < count; i++) write_element(to + i * size, unsigned_type(size), from[i]);
     }
+    if (type == TYPE_BOOL)
+        VECTOR_FOR (i64 i = 0; i < count; i++) write_element(to + i, TYPE_BOOL, from[i]);
 }
 
-INLINE GLOBAL const i64 *input_list(worker_state *w, int operand) {
+INLINE GLOBAL const char *input_list(worker_state *w, int operand) {
     const box *b = &w->boxes[operand];
-    GLOBAL i64 *staged = (GLOBAL i64 *)slot_of(w, operand);
-    // In place, the output would overlap a list that is not staged.
-    if (b->size == sizeof(i64) && is_flat(b) && b->first != w->boxes->first)
-        return (GLOBAL const i64 *)b->first;
-    if (!was_staged(w, operand, b))
-        widen(staged, flatten(b, spare_slot(w, 0)), w->args->chain.types[operand], b->width * b->rows);
+    GLOBAL char *staged = slot_of(w, operand);
+    bool widens = b->size < w->args->lane_size;
+    if (!widens && is_flat(b)) return b->first;
+    if (was_staged(w, operand, b)) return staged;
+    GLOBAL const char *flat = flatten(b, widens ? spare_slot(w, 0) : staged);
+    if (widens) widen((GLOBAL i64 *)staged, flat, w->args->chain.types[operand], b->width * b->rows);
     return staged;
 }
 
-OUTLINED void take_step(const chain_step *step, bool is_unsigned, GLOBAL i64 *restrict to,
-                        GLOBAL const i64 *restrict v, GLOBAL const i64 *restrict b, int count) {
-    i64 beta = exact_constant(step->kind, step->beta, is_unsigned);
-    UNROLLED_FOR (int kind = STEP_ADD; kind <= STEP_RELU; kind++) {
-        if (step->kind != kind || is_unsigned || kind == STEP_DIV) continue;
-        VECTOR_FOR (int i = 0; i < count; i++) to[i] = exact_step(kind, v[i], b[i], beta, false);
-        return;
+// Flat lists. `to` may be one of the others.
+typedef struct step_lists {
+    GLOBAL char *to;
+    GLOBAL const char *v, *b;
+    int count;
+} step_lists;
+
+INLINE void take_step_in(step_lists l, int type, int kind, i64 beta) {
+    VECTOR_FOR (i64 i = 0; i < l.count; i++) {
+        i64 at = i * size_of_type(type);
+        write_element(
+            l.to + at, type,
+            exact_step(kind, read_element(l.v + at, type), read_element(l.b + at, type), beta, false));
     }
-    ROLLED_FOR (int i = 0; i < count; i++) to[i] = exact_step(step->kind, v[i], b[i], beta, is_unsigned);
 }
 
-INLINE GLOBAL const i64 *second_operand(worker_state *w, const chain_step *step, int count) {
+OUTLINED void take_step(const tiled_chain_args *args, const chain_step *step, step_lists l) {
+    bool is_unsigned = args->chain.is_unsigned;
+    i64 beta = exact_constant(step->kind, step->beta, is_unsigned);
+    UNROLLED_FOR (int kind = STEP_ADD; kind <= STEP_MUL; kind++) {
+        UNROLLED_FOR (int shift = 0; shift < 4; shift++)
+            if (step->kind == kind && args->lane_size == 1 << shift)
+                take_step_in(l, unsigned_type(1 << shift), kind, 0);
+    }
+    if (step->kind <= STEP_MUL) return;
+    UNROLLED_FOR (int kind = STEP_MIN; kind <= STEP_CLIP; kind++) {
+        if (step->kind != kind || is_unsigned || (kind > STEP_RELU && kind != STEP_CLIP)) continue;
+        take_step_in(l, TYPE_S64, kind, beta);
+        return;
+    }
+    ROLLED_FOR (int i = 0; i < l.count; i++)
+        ((GLOBAL i64 *)l.to)[i] = exact_step(step->kind, ((GLOBAL const i64 *)l.v)[i],
+                                             ((GLOBAL const i64 *)l.b)[i], beta, is_unsigned);
+}
+
+INLINE GLOBAL const char *second_operand(worker_state *w, const chain_step *step, int count) {
     if (step->operand) return input_list(w, step->operand);
     GLOBAL i64 *constants = (GLOBAL i64 *)spare_slot(w, 0);
-    i64 alpha = exact_constant(step->kind, step->alpha, w->args->chain.is_unsigned);
-    VECTOR_FOR (int i = 0; i < count; i++) constants[i] = alpha;
-    return constants;
+    int size = w->args->lane_size;
+    u64 alpha = (u64)exact_constant(step->kind, step->alpha, w->args->chain.is_unsigned),
+        lane = ~(u64)0 >> (64 - 8 * size);
+    i64 repeated = (i64)((alpha & lane) * (~(u64)0 / lane));
+    VECTOR_FOR (int i = 0; i < CEIL_DIV(count * size, 8); i++) constants[i] = repeated;
+    return (GLOBAL const char *)constants;
+}
+
+// One of the types is f64.
+OUTLINED void convert(GLOBAL i64 *to, int to_type, GLOBAL const i64 *from, int from_type, int count) {
+#if HAS_DOUBLES
+    if (to_type == TYPE_F64 && from_type != TYPE_F64 && from_type != TYPE_U64) {
+        VECTOR_FOR (int i = 0; i < count; i++) ((GLOBAL double *)to)[i] = (double)from[i];
+        return;
+    }
+    if (!is_float_type(to_type) && to_type != TYPE_U64 && to_type != TYPE_BOOL) {
+        i64 low = lowest_of(to_type), high = highest_of(to_type);
+        VECTOR_FOR (int i = 0; i < count; i++)
+            to[i] = SATURATE(double, ((GLOBAL const double *)from)[i], low, high);
+        return;
+    }
+#endif
+    ROLLED_FOR (int i = 0; i < count; i++) to[i] = convert_element(from[i], from_type, to_type);
 }
 
 INLINE void run_tile(worker_state *w) {
     const chain_args *chain = &w->args->chain;
     int count = w->boxes->width * w->boxes->rows, from = chain->types[1], to = chain->types[0];
-    GLOBAL const i64 *v = input_list(w, 1);
+    bool converts = is_float_type(from) || is_float_type(to);
+    bool narrows = w->boxes->size < w->args->lane_size || (chain->step_count == 0 && !converts);
+    GLOBAL char *between = spare_slot(w, 1), *last = narrows ? between : output_list(w);
+    GLOBAL const char *v = input_list(w, 1);
     ROLLED_FOR (int i = 0; i < chain->step_count; i++) {
         const chain_step *step = &chain->steps[i];
-        GLOBAL const i64 *b = second_operand(w, step, count);
-        GLOBAL i64 *results = (GLOBAL i64 *)spare_slot(w, 1 + i % 2);
-        take_step(step, chain->is_unsigned, results, step->reversed ? b : v, step->reversed ? v : b, count);
+        GLOBAL const char *b = second_operand(w, step, count);
+        GLOBAL char *results = i + 1 < chain->step_count ? between : last;
+        take_step(w->args, step,
+                  (step_lists){results, step->reversed ? b : v, step->reversed ? v : b, count});
         v = results;
     }
-    if (is_float_type(from) || is_float_type(to)) {
-        GLOBAL i64 *converted = (GLOBAL i64 *)spare_slot(w, 1);
-        ROLLED_FOR (int i = 0; i < count; i++) converted[i] = convert_element(v[i], from, to);
-        v = converted;
-    }
-    narrow(output_list(w), to, v, count);
+    if (converts) convert((GLOBAL i64 *)last, to, (GLOBAL const i64 *)v, from, count), v = last;
+    if (narrows) narrow(output_list(w), to, (GLOBAL const i64 *)v, count);
     deliver(w);
 }
 

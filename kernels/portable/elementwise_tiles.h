@@ -16,6 +16,23 @@
     buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], buffers[6], buffers[7],          \
         buffers[8], buffers[9], buffers[10]
 
+#if !defined(__OPENCL_VERSION__) || defined(cl_khr_fp64)
+#define HAS_DOUBLES 1
+#else
+#define HAS_DOUBLES 0
+#endif
+
+// As saturate_number(), but in a form that compilers vectorise.
+#define SATURATE(real, value, low, high)                                                                     \
+    ((value) >= (real)(high)  ? (high)                                                                       \
+     : (value) <= (real)(low) ? (low)                                                                        \
+     : (value) < (real)(high) ? (i64)(value)                                                                 \
+                              : 0)
+
+// For integer types but u64.
+INLINE i64 highest_of(int type) { return saturate_number(number_of_float(INFINITY), type); }
+INLINE i64 lowest_of(int type) { return saturate_number(number_of_float(-INFINITY), type); }
+
 // Elements in memory. Steps are in bytes.
 typedef struct box {
     GLOBAL char *first;
@@ -92,13 +109,13 @@ OUTLINED void move_box(const box *to, const box *from) {
         if (size == 4) repeat_along_rows(*to, *from, TYPE_U32);
         if (size < 4) repeat_along_rows(*to, *from, size == 1 ? TYPE_U8 : TYPE_U16);
     } else if (from->stride != size || to->stride != size || to->width == 1) {
-        UNROLLED_FOR (int fixed = 1; fixed <= 8; fixed *= 2)
-            if (size == fixed) move_singly(*to, *from, fixed);
+        UNROLLED_FOR (int shift = 0; shift < 4; shift++)
+            if (size == 1 << shift) move_singly(*to, *from, 1 << shift);
     } else if (bytes > CACHE_LINE) {
         move_long_rows(*to, *from);
     } else {
-        UNROLLED_FOR (int piece = 1; piece < CACHE_LINE; piece *= 2)
-            if (bytes > piece && bytes <= 2 * piece) move_short_rows(*to, *from, piece);
+        UNROLLED_FOR (int shift = 0; shift < 6; shift++)
+            if ((bytes - 1) >> shift == 1) move_short_rows(*to, *from, 1 << shift);
     }
 }
 
@@ -115,9 +132,26 @@ INLINE GLOBAL char *output_list(const worker_state *w) {
     return is_flat(w->boxes) ? w->boxes->first : slot_of(w, 0);
 }
 
+// A line must be written either all past the caches or not at all.
+INLINE bool can_stream(const worker_state *w) {
+    const box *to = w->boxes;
+    size_t bits = (size_t)to->first | (is_flat(to) ? 0 : (size_t)to->pitch | (size_t)(to->width * to->size));
+    return w->args->streams && to->stride == to->size && bits % CACHE_LINE == 0;
+}
+
+INLINE void stream_rows(box to, GLOBAL const char *from) {
+    ROLLED_FOR (int row = 0; row < to.rows; row++, to.first += to.pitch)
+        ROLLED_FOR (int at = 0; at < to.width * to.size; at += sizeof(vec), from += sizeof(vec))
+            stream_vec((GLOBAL float *)(to.first + at), load_vec((GLOBAL const float *)from));
+}
+
 INLINE void deliver(const worker_state *w) {
+    if (is_flat(w->boxes)) return;
     box from = flat_box(slot_of(w, 0), w->boxes);
-    if (!is_flat(w->boxes)) move_box(w->boxes, &from);
+    if (can_stream(w))
+        stream_rows(*w->boxes, from.first);
+    else
+        move_box(w->boxes, &from);
 }
 
 // Whether the operand's slot holds these elements, which it will from now on. An operand that is broadcast

@@ -5,10 +5,12 @@
 #include "lib/vector.h"
 
 // ROLLED_FOR is for loops that a compiler would take longer to unroll or vectorise than it could ever gain.
-// VECTOR_FOR is for the compiler to vectorise; GCC needs -fopenmp-simd for it.
+// VECTOR_FOR is for the compiler to vectorise, and promises that no pass needs another. GCC needs
+// -fopenmp-simd.
 #ifdef __clang__
 #define ROLLED_FOR(...) _Pragma("clang loop unroll(disable) vectorize(disable)") for (__VA_ARGS__)
-#define VECTOR_FOR(...) _Pragma("clang loop unroll(disable) interleave_count(1)") for (__VA_ARGS__)
+#define VECTOR_FOR(...)                                                                                      \
+    _Pragma("clang loop unroll(disable) interleave_count(1) vectorize(assume_safety)") for (__VA_ARGS__)
 #else
 #define ROLLED_FOR(...) for (__VA_ARGS__)
 #define VECTOR_FOR(...) _Pragma("omp simd") for (__VA_ARGS__)

@@ -1,21 +1,32 @@
 // Chains and products large enough to stream past the caches, to take several launches, or to go to CLBlast.
 #include "support/copies.h"
 #include "support/harness.h"
+#include <math.h>
+
+// The output may be a slice of a tensor with `pitch` channels.
+static void check_large_scaling(vxk_device *device, int channels, int pitch) {
+    int64_t voxels = 5000000 / channels + 3;
+    float scales[32];
+    for (int i = 0; i < channels; i++) scales[i] = (float)i + 2;
+    test_tensor x = dense_tensor(SHAPE(VXK_F32, voxels, channels)),
+                y = dense_tensor(SHAPE(VXK_F32, voxels, pitch));
+    y.view.shape[1] = channels, y.view.strides[0] = pitch, y.view.strides[1] = 1;
+    float *values = element_at(&x.view, 0), *results = element_at(&y.view, 0);
+    for (int64_t i = 0; i < voxels * channels; i++) values[i] = (float)i;
+    vxk_tensor xs[] = {x.view, {.rank = 1, .shape = {channels}, .data = scales}};
+    vxk_elementwise_params params = {.step_count = 1, .steps = {{.kind = VXK_STEP_MUL}}};
+    assert_ok(vxk_elementwise(device, &params, xs, 2, &y.view));
+    for (int64_t i = 0; i < voxels; i++, values += channels, results += pitch)
+        for (int c = 0; c < pitch; c++)
+            if (c < channels ? results[c] != values[c] * scales[c] : !isnan(results[c]))
+                fail_test("channel %d of voxel %d is %g", c, (int)i, results[c]);
+    free_tensor(&x), free_tensor(&y);
+}
 
 static void scales_a_large_tensor(void **state) {
     vxk_device *device = open_setting_or_skip(state);
-    enum { CHANNELS = 5, VOXELS = 1000003 };
-    float scales[CHANNELS] = {1, 2, 3, 4, 5};
-    test_tensor x = dense_tensor(SHAPE(VXK_F32, VOXELS, CHANNELS)), y = dense_tensor(x.view);
-    float *values = element_at(&x.view, 0), *results = element_at(&y.view, 0);
-    for (int i = 0; i < VOXELS * CHANNELS; i++) values[i] = (float)i;
-    vxk_tensor xs[] = {x.view, {.rank = 1, .shape = {CHANNELS}, .data = scales}};
-    vxk_elementwise_params params = {.step_count = 1, .steps = {{.kind = VXK_STEP_MUL}}};
-    assert_ok(vxk_elementwise(device, &params, xs, 2, &y.view));
-    for (int i = 0; i < VOXELS * CHANNELS; i++)
-        if (results[i] != values[i] * scales[i % CHANNELS]) fail_test("element %d is %g", i, results[i]);
-    assert_true(guards_are_intact(&y));
-    free_tensor(&x), free_tensor(&y);
+    check_large_scaling(device, 5, 5);
+    check_large_scaling(device, 32, 48);
     vxk_device_destroy(device);
 }
 

@@ -8,6 +8,8 @@ static_assert(sizeof(tiled_chain_args) + (2 + CHAIN_OPERANDS) * sizeof(uint64_t)
                   VXK_MAX_KERNEL_ARGUMENT_BYTES,
               "the arguments fit any driver");
 
+enum { PREFETCH_BYTES = 2048 };
+
 // In elements.
 enum {
     GROUP = 128,       // the most that a kernel keeps in registers
@@ -44,7 +46,7 @@ static void shape_tile(const vxk_chain_plan *plan, tiled_chain_args *args) {
             vxk_min(width, LARGE_TILE / vxk_min(rows, TRANSPOSED_SIDE) / TRANSPOSED_SIDE * TRANSPOSED_SIDE);
         rows = vxk_min(rows, vxk_max(LARGE_TILE / width / TRANSPOSED_SIDE, 1) * TRANSPOSED_SIDE);
     } else if (width >= LONG_ROW) {
-        width = vxk_min(width, plan->exact ? SMALL_TILE : LARGE_TILE);
+        width = vxk_min(width, plan->exact && args->lane_size > 2 ? SMALL_TILE : LARGE_TILE);
         rows = 1;
     } else {
         rows = vxk_min(rows, count_rows(width));
@@ -59,13 +61,26 @@ static void shape_tile(const vxk_chain_plan *plan, tiled_chain_args *args) {
     args->slot_bytes = (int)(vxk_ceil_div(elements * (int64_t)sizeof(int64_t), 64) | 1) * 64;
 }
 
+// The low bytes of sums and products need only the low bytes of their terms.
+static int choose_lane_size(const vxk_chain_plan *plan) {
+    const chain_args *chain = &plan->chain;
+    int64_t size = vxk_chain_element_size(plan, 0);
+    bool stays_narrow = chain->step_count > 0;
+    for (int i = 0; i < chain->step_count; i++) stays_narrow &= chain->steps[i].kind <= STEP_MUL;
+    for (int i = 0; i < chain->operand_count; i++)
+        stays_narrow &= vxk_chain_element_size(plan, i) == size && chain->types[i] != TYPE_BOOL;
+    return stays_narrow ? (int)size : (int)sizeof(int64_t);
+}
+
 vxk_status vxk_chain_on_cpu(vxk_device *device, const vxk_chain_plan *plan) {
-    tiled_chain_args args = {.chain = plan->chain};
+    tiled_chain_args args = {.chain = plan->chain, .lane_size = choose_lane_size(plan)};
     for (int i = 0; i < plan->chain.rank; i++) args.extents[i] = plan->extents[i];
     shape_tile(plan, &args);
     int64_t count = vxk_chain_element_count(plan);
     args.workers = (int)vxk_max(1, vxk_min(device->info.compute_units, count / WORKER));
     args.tasks = (int)vxk_max(args.workers, vxk_min(count / TASK, (int64_t)args.workers * WORKER_TASKS));
+    args.ahead =
+        count / args.workers * (int64_t)sizeof(float) > (int64_t)device->cpu.core_cache ? PREFETCH_BYTES : 0;
     args.streams = !plan->in_place && vxk_cpu_streams(&device->cpu, count * vxk_chain_element_size(plan, 0));
     VXK_TRY(
         vxk_device_grow(device, &device->staging,
