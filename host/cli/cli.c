@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdarg.h>
@@ -48,9 +49,9 @@ static void print_help(const cli_command *command) {
         char left[64];
         snprintf(left, sizeof left, "--%s %s", option->name, option->value ? option->value : "");
         if (option->letter)
-            printf("  -%c, %-22s %s\n", option->letter, left, option->help);
+            printf("  -%c, %-26s %s\n", option->letter, left, option->help);
         else
-            printf("      %-22s %s\n", left, option->help);
+            printf("      %-26s %s\n", left, option->help);
     }
     printf("\nExamples:\n%s", command->examples);
 }
@@ -126,6 +127,24 @@ int cli_positive(const cli_arguments *arguments, const char *name, double *numbe
     *number = strtod(text, &end);
     if (*end == '\0' && *number > 0 && isfinite(*number)) return 0;
     return cli_usage(arguments, "--%s is '%s'; it takes a positive number", name, text);
+}
+
+int cli_choice(const cli_arguments *arguments, const char *name, int *index) {
+    const char *text = cli_value(arguments, name);
+    if (!text) return 0;
+    const cli_option *option = arguments->command->options;
+    while (strcmp(option->name, name) != 0) option++;
+    *index = 0;
+    for (const char *word = option->value; *word; ++*index) {
+        size_t length = strcspn(word, "|");
+        if (strlen(text) == length && strncasecmp(text, word, length) == 0) return 0;
+        word += length + (word[length] == '|');
+    }
+    return cli_usage(arguments, "--%s is '%s'; it takes %s", name, text, option->value);
+}
+
+void cli_print_text(const char *text) {
+    for (; *text; text++) putchar(iscntrl((unsigned char)*text) ? '?' : *text);
 }
 
 static void log_warning(void *user, vxk_log_level level, const char *message) {

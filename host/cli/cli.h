@@ -41,8 +41,8 @@ struct cli_arguments {
     int operand_count;
 };
 
-extern const cli_command devices_command, selftest_command, op_command, bench_command, tune_command,
-    demo_command, phantom_command;
+extern const cli_command run_command, inspect_command, devices_command, selftest_command, op_command,
+    bench_command, tune_command, demo_command, phantom_command;
 
 // Parses the arguments that follow the command's name in argv[0], and runs it.
 int cli_run(const cli_command *command, int argc, char **argv);
@@ -52,6 +52,12 @@ const char *cli_value(const cli_arguments *arguments, const char *name);
 // Both leave `number` as it is if the option is absent.
 int cli_integer(const cli_arguments *arguments, const char *name, int least, int64_t *number);
 int cli_positive(const cli_arguments *arguments, const char *name, double *number);
+
+// The place of the value among those that the option's help lists, as in "f32|f16". Leaves it if absent.
+int cli_choice(const cli_arguments *arguments, const char *name, int *index);
+
+// Prints a path or a name without its control characters.
+void cli_print_text(const char *text);
 
 // Each prints one line on stderr and returns its exit status.
 int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -5,17 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&demo_command,   &devices_command, &selftest_command,
-                                              &op_command,     &bench_command,   &tune_command,
-                                              &phantom_command};
+static const cli_command *const commands[] = {&run_command,     &inspect_command,  &demo_command,
+                                              &devices_command, &selftest_command, &op_command,
+                                              &bench_command,   &tune_command,     &phantom_command};
 
 static void print_help(FILE *to) {
-    fprintf(to, "voxkern runs 3D neural network operators on OpenCL devices and on the CPU.\n\n"
+    fprintf(to, "voxkern runs 3D neural networks on OpenCL devices and on the CPU.\n\n"
                 "Usage: voxkern COMMAND [ARGUMENT...]\n\nCommands:\n");
     for (size_t i = 0; i < COUNT(commands); i++)
         fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(to, "\nExamples:\n"
                 "  voxkern demo\n"
+                "  voxkern run unet.onnx t1.nii.gz -o labels.nii.gz --normalize zscore --fit --argmax\n"
                 "  voxkern op conv3d x.npy w.npy b.npy -o y.npy --padding 1 --verify\n"
                 "  voxkern bench conv3d:f32,in=64,cin=32,cout=32,kernel=3,pad=1\n\n"
                 "voxkern COMMAND --help lists a command's options; voxkern --version prints the version.\n"

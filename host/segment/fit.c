@@ -1,0 +1,139 @@
+#include "segment/fit.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+// What the strides of networks multiply to.
+static const int64_t multiples[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256};
+
+// A network without skips runs at any size, but where its strides round, its output is a little off the grid.
+typedef enum verdict { REFUSED, OFF_THE_GRID, ON_THE_GRID } verdict;
+
+static vxk_status judge(const vxk_recipe *recipe, const int64_t size[3], verdict *found) {
+    vxk_recipe scores = *recipe;
+    scores.argmax = false;
+    vxk_network network = {0};
+    vxk_status status = vxk_network_build(&scores, size, &network);
+    vxk_graph_destroy(network.graph);
+    *found = status == VXK_OK ? ON_THE_GRID : REFUSED;
+    for (int axis = 0; status == VXK_OK && network.is_volume && axis < 3; axis++) {
+        int64_t out = vxk_extents(&network.y)[axis];
+        if (out == 0 || (size[axis] % out != 0 && out % size[axis] != 0)) *found = OFF_THE_GRID;
+    }
+    return status == VXK_ERROR_MEMORY ? status : VXK_OK;
+}
+
+// Pads the dynamic axes alike until the verdict is good enough, then takes back what each axis can spare.
+static vxk_status search(const vxk_recipe *recipe, const int64_t scan[3], verdict wanted, int64_t size[3],
+                         verdict *found) {
+    int64_t declared[3];
+    vxk_declared_extents(recipe, declared);
+    *found = REFUSED;
+    for (size_t i = 0; i < VXK_COUNT(multiples) && *found < wanted; i++) {
+        for (int axis = 0; axis < 3; axis++)
+            size[axis] = declared[axis] < 0 ? vxk_round_up(scan[axis], multiples[i]) : declared[axis];
+        VXK_TRY(judge(recipe, size, found));
+    }
+    for (int axis = 0; axis < 3 && *found >= wanted; axis++) {
+        for (size_t i = 0; i < VXK_COUNT(multiples) && declared[axis] < 0; i++) {
+            int64_t smaller[3] = {size[0], size[1], size[2]};
+            smaller[axis] = vxk_round_up(scan[axis], multiples[i]);
+            verdict other = REFUSED;
+            if (smaller[axis] < size[axis]) VXK_TRY(judge(recipe, smaller, &other));
+            if (other >= wanted) size[axis] = smaller[axis];
+        }
+    }
+    return VXK_OK;
+}
+
+static vxk_status find_padded_size(const vxk_recipe *recipe, const int64_t scan[3], int64_t size[3],
+                                   bool *exists) {
+    verdict found = REFUSED;
+    VXK_TRY(search(recipe, scan, ON_THE_GRID, size, &found));
+    if (found != ON_THE_GRID) VXK_TRY(search(recipe, scan, OFF_THE_GRID, size, &found));
+    *exists = found != REFUSED;
+    return VXK_OK;
+}
+
+// Lets the model say why it refuses, and names a size that it takes after `advice`.
+static vxk_status check_size(const vxk_recipe *recipe, const char *subject, const int64_t size[3],
+                             const char *advice) {
+    verdict found = REFUSED;
+    VXK_TRY(judge(recipe, size, &found));
+    if (found != REFUSED) return VXK_OK;
+    char reason[256];
+    snprintf(reason, sizeof reason, "%s", vxk_last_error());
+    int64_t padded[3];
+    bool exists = false;
+    VXK_TRY(find_padded_size(recipe, size, padded, &exists));
+    VXK_REQUIRE(exists, "the model cannot run on %s of %s: %s", subject, VXK_TRIPLE(size), reason);
+    return VXK_FAIL(VXK_ERROR_ARGUMENT, "the model cannot run on %s of %s; %s %s (%s)", subject,
+                    VXK_TRIPLE(size), advice, VXK_TRIPLE(padded), reason);
+}
+
+vxk_status vxk_choose_size(const vxk_recipe *recipe, const int64_t scan[3], bool fits, int64_t size[3]) {
+    int64_t declared[3];
+    vxk_declared_extents(recipe, declared);
+    bool differs = false, is_larger = false, exists = false;
+    for (int axis = 0; axis < 3; axis++) {
+        size[axis] = declared[axis] < 0 ? scan[axis] : declared[axis];
+        differs = differs || scan[axis] != size[axis];
+        is_larger = is_larger || scan[axis] > size[axis];
+    }
+    VXK_REQUIRE(!is_larger,
+                "the scan is %s, but the model takes %s (depth, height, width) and nothing is cropped; "
+                "--window %s slides the model over it",
+                VXK_TRIPLE(scan), VXK_TRIPLE(declared), VXK_TRIPLE(size));
+    VXK_REQUIRE(fits || !differs,
+                "the scan is %s, but the model takes %s (depth, height, width); --fit centres it among zeros",
+                VXK_TRIPLE(scan), VXK_TRIPLE(declared));
+    if (fits) VXK_TRY(find_padded_size(recipe, scan, size, &exists));
+    if (exists) return VXK_OK;
+    for (int axis = 0; axis < 3; axis++) size[axis] = declared[axis] < 0 ? scan[axis] : declared[axis];
+    return check_size(recipe, "a scan", size, "--fit pads it to");
+}
+
+vxk_status vxk_network_resize(const vxk_recipe *recipe, const vxk_network *whole, const int64_t extents[3],
+                              vxk_network *network) {
+    vxk_reach before, after;
+    VXK_TRY(vxk_graph_reach(whole->graph, whole->input, whole->output, &before));
+    vxk_status status = vxk_network_build(recipe, extents, network);
+    if (status == VXK_OK) status = vxk_graph_reach(network->graph, network->input, network->output, &after);
+    if (status == VXK_ERROR_MEMORY) return status;
+    bool alike = status == VXK_OK && network->y.shape[VXK_CHANNELS] == whole->y.shape[VXK_CHANNELS];
+    for (int axis = 0; alike && axis < 3; axis++) {
+        const vxk_axis_reach *a = &before.axes[axis], *b = &after.axes[axis];
+        int64_t fewer = vxk_extents(&whole->x)[axis] - extents[axis],
+                lost = vxk_extents(&whole->y)[axis] - vxk_extents(&network->y)[axis];
+        alike = a->alignment == b->alignment && a->advance == b->advance &&
+                fewer * a->advance == lost * a->alignment && a->before == b->before && a->after == b->after;
+    }
+    if (alike) return VXK_OK;
+    return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "its operators do not do the same at %s as at %s",
+                    VXK_TRIPLE(extents), VXK_TRIPLE(vxk_extents(&whole->x)));
+}
+
+// A network of local operators works at other sizes than it declares.
+static vxk_status check_other_window(const vxk_recipe *recipe, const int64_t size[3],
+                                     const int64_t window[3]) {
+    vxk_network whole = {0}, other = {0};
+    vxk_status status = vxk_network_build(recipe, size, &whole);
+    if (status == VXK_OK) status = vxk_network_resize(recipe, &whole, window, &other);
+    vxk_graph_destroy(whole.graph);
+    vxk_graph_destroy(other.graph);
+    if (status != VXK_ERROR_UNSUPPORTED) return status;
+    return VXK_FAIL(VXK_ERROR_ARGUMENT, "the window is %s, but the model has a fixed size; use --window %s",
+                    VXK_TRIPLE(window), VXK_TRIPLE(size));
+}
+
+vxk_status vxk_check_window(const vxk_recipe *recipe, const int64_t window[3]) {
+    int64_t size[3];
+    vxk_declared_extents(recipe, size);
+    for (int axis = 0; axis < 3; axis++)
+        if (size[axis] < 0) size[axis] = window[axis];
+    if (!vxk_same_extents(size, window)) return check_other_window(recipe, size, window);
+    return check_size(recipe, "a window", window, "it takes --window");
+}
