@@ -32,7 +32,9 @@ from ._elementwise import round_ as round
 from ._joins import concat, split, stack, unstack
 from ._library import Error
 from ._library import version as _version
+from ._model import Model, Port
 from ._norms import batch_norm, group_norm, instance_norm
+from ._plan import Layer, Memory, Plan
 from ._reductions import argmax, gemm, matmul, mean, softmax
 from ._reshapes import flatten, reshape, squeeze, unsqueeze
 from ._windows import avg_pool3d, global_avg_pool3d, global_max_pool3d, max_pool3d, resize3d
@@ -49,6 +51,11 @@ __all__ = [
     "Device",
     "DeviceInfo",
     "Error",
+    "Layer",
+    "Memory",
+    "Model",
+    "Plan",
+    "Port",
     "Quant",
     "Tensor",
     "add",

@@ -111,3 +111,18 @@ quantize_steps = _function("quantize_steps", structs.ElementwiseParams, c_int)
 dequantize_steps = _function("dequantize_steps", structs.ElementwiseParams, c_int)
 operator_output = _fallible("operator_output", _OPERATOR, _TENSOR, c_size_t, _TENSOR, _SIZE)
 operator_run = _fallible("operator_run", DeviceHandle, _OPERATOR, _TENSOR, c_size_t, _TENSOR, c_size_t)
+
+
+class ModelHandle(_Handle):
+    _destroy = _function("model_destroy", None, c_void_p)
+
+
+_MODEL = POINTER(structs.ModelParams), POINTER(ModelHandle)
+
+model_load = _fallible("model_load", DeviceHandle, c_char_p, *_MODEL)
+model_parse = _fallible("model_parse", DeviceHandle, c_char_p, c_size_t, *_MODEL)
+model_serialize = _fallible("model_serialize", ModelHandle, c_void_p, c_size_t, _SIZE)
+model_get_info = _function("model_get_info", POINTER(structs.ModelInfo), ModelHandle)
+model_outputs = _fallible("model_outputs", ModelHandle, _TENSOR, _TENSOR)
+model_prepare = _fallible("model_prepare", ModelHandle, _TENSOR, POINTER(POINTER(structs.PlanInfo)))
+model_run = _fallible("model_run", ModelHandle, _TENSOR, _TENSOR, POINTER(structs.RunParams))
