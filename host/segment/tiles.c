@@ -5,6 +5,10 @@
 
 enum { MOST_TILES_ALONG = 32 };
 
+// Winograd's rounding depends on where its blocks lie, and for few channels it has none along the width. Cuts
+// along the width alone then change no bit, which is worth so many times the work.
+#define WIDTH_PREFERENCE 1.5
+
 vxk_tiling vxk_single_tile(const vxk_network *whole) {
     vxk_tiling tiling;
     for (int i = 0; i < 3; i++) {
@@ -69,8 +73,11 @@ vxk_tiling vxk_choose_tiling(const vxk_network *whole, const vxk_reach *reach, d
             size *= (double)tiling.axes[i].extent;
             count *= (double)along[i].tiles[rest % along[i].count];
         }
-        if (size > voxels || size * count >= least) continue;
-        least = size * count;
+        bool cuts_rows =
+            tiling.axes[0].extent < tiling.axes[0].whole || tiling.axes[1].extent < tiling.axes[1].whole;
+        double work = size * count * (cuts_rows ? WIDTH_PREFERENCE : 1);
+        if (size > voxels || work >= least) continue;
+        least = work;
         best = tiling;
     }
     return best;
