@@ -1,44 +1,33 @@
 #include "problems.h"
 
-#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct bench {
     vxk_device *device;
     cli_problems problems;
     vxk_trial_run_params run;
-    bool candidates, started;
+    bool candidates, started, has_heading;
     int64_t top;
     vxk_limits limits; // zero on the reference device
     int name_width;
 } bench;
 
-// The heading waits for the first valid problem, so that a mistyped one is refused at once.
+// The limits wait for the first valid problem, so that a mistyped one is refused at once.
 static int start(bench *b) {
+    if (b->started) return 0;
     b->started = true;
-    cli_print_device(b->device);
-    if (vxk_device_get_info(b->device)->kind != VXK_DEVICE_REFERENCE) {
-        TRY(cli_check(vxk_measure_limits(b->device, &b->limits)));
-        printf("limits: %.0f GFLOP/s in f32, %.1f GB/s\n", b->limits.flops / 1e9, b->limits.bandwidth / 1e9);
-    }
+    return cli_measure_limits(b->device, &b->limits);
+}
+
+static void print_heading(bench *b) {
+    b->has_heading = true;
     printf("\n%-*s %10s %10s %8s %7s %16s %9s %8s", b->name_width, "", "best ms", "median ms", "GFLOP/s",
            "GB/s", "share of limit", "first ms", "work MiB");
     if (b->run.verify) printf(" %8s", "error");
     if (b->candidates) printf(" %11s", "estimate ms");
     printf("  algorithm\n");
-    return 0;
-}
-
-// The limit that binds is the one that allows the longer time.
-static void print_share(const bench *b, const vxk_trial_info *info, double seconds) {
-    if (b->limits.flops == 0) {
-        printf(" %16s", "-");
-        return;
-    }
-    double compute = info->flops / b->limits.flops, memory = info->bytes / b->limits.bandwidth;
-    printf(" %5.0f%% %-9s", 100 * fmax(compute, memory) / seconds,
-           compute > memory ? "compute" : "bandwidth");
 }
 
 static int time_one(const bench *b, vxk_trial *trial, const char *name,
@@ -57,7 +46,7 @@ static int time_one(const bench *b, vxk_trial *trial, const char *name,
     TRY(cli_check(status));
     printf("%-*s %10.4f %10.4f %8.1f %7.2f", b->name_width, name, r.best * 1e3, r.median * 1e3,
            info->flops / r.best / 1e9, info->bytes / r.best / 1e9);
-    print_share(b, info, r.best);
+    cli_print_share(&b->limits, info->flops, info->bytes, r.best);
     printf(" %9.1f %8.1f", r.first_call * 1e3, (double)r.workspace / (1 << 20));
     if (b->run.verify) printf(" %8.1e", r.difference.relative_error);
     if (candidate) printf(" %11.4f", candidate->cost * 1e3);
@@ -68,7 +57,8 @@ static int time_one(const bench *b, vxk_trial *trial, const char *name,
 
 static int time_problem(vxk_trial *trial, const char *name, void *context) {
     bench *b = context;
-    if (!b->started) TRY(start(b));
+    TRY(start(b));
+    if (!b->has_heading) print_heading(b);
     if (!name) {
         printf("%s\n", vxk_trial_get_info(trial)->problem);
         name = "";
@@ -83,6 +73,31 @@ static int time_problem(vxk_trial *trial, const char *name, void *context) {
     return result;
 }
 
+static int time_model(vxk_model *model, const vxk_tensor *inputs, const vxk_plan_info *plan, const char *path,
+                      void *context) {
+    bench *b = context;
+    TRY(start(b));
+    b->has_heading = false;
+    double *layer_seconds = calloc(plan->layer_count + 1, sizeof *layer_seconds);
+    if (!layer_seconds) return cli_fail("out of memory for %zu layers", plan->layer_count);
+    vxk_trial_result r;
+    int result = cli_check(vxk_time_model(model, inputs, b->run.seconds, &r, layer_seconds));
+    if (result == 0) {
+        for (size_t i = 0; i < plan->layer_count; i++) layer_seconds[i] /= r.runs;
+        cli_print_layers(plan, layer_seconds, 1, &b->limits);
+        printf("\n%s on", path);
+        for (size_t i = 0; i < vxk_model_get_info(model)->input_count; i++) {
+            printf("%s ", i ? "," : "");
+            cli_print_extents(inputs[i].shape, inputs[i].rank);
+        }
+        printf(": best %.3f ms, median %.3f ms of %d runs; %.1f GFLOP/s; peak memory %.1f MiB\n",
+               r.best * 1e3, r.median * 1e3, r.runs, plan->flops / r.best / 1e9,
+               (double)plan->memory.peak / MIB);
+    }
+    free(layer_seconds);
+    return result;
+}
+
 static int time_all(vxk_device *device, const cli_arguments *arguments, void *context) {
     bench *b = context;
     b->device = device;
@@ -90,7 +105,11 @@ static int time_all(vxk_device *device, const cli_arguments *arguments, void *co
         const char *name = b->problems.items[i].name;
         if (name && (int)strlen(name) > b->name_width) b->name_width = (int)strlen(name);
     }
-    return cli_problems_try(&b->problems, device, arguments, time_problem, b);
+    // These options are about single convolutions.
+    bool splits_models =
+        b->candidates || b->run.verify || cli_value(arguments, "algorithm") || cli_value(arguments, "only");
+    cli_problem_handler handler = {time_problem, splits_models ? NULL : time_model, b};
+    return cli_problems_try(&b->problems, device, arguments, &handler);
 }
 
 static int run(const cli_arguments *arguments) {
@@ -107,8 +126,8 @@ static int run(const cli_arguments *arguments) {
 
 const cli_command bench_command = {
     .name = "bench",
-    .operands = "[PROBLEM | FILE]...",
-    .summary = "Time problems, and show each one's kernel and its share of the device's limit",
+    .operands = "[PROBLEM | FILE | MODEL.onnx]...",
+    .summary = "Time problems or networks, and show each one's kernel and its share of the device's limit",
     .options = {DEVICE_OPTION,
                 PROBLEM_OPTIONS,
                 {"verify", NULL, "check each result against the reference first", 0},
@@ -118,6 +137,7 @@ const cli_command bench_command = {
     .examples = "  voxkern bench\n"
                 "  voxkern bench conv3d:f16,in=16x56x56,cin=64,cout=64,kernel=3,pad=same --verify\n"
                 "  voxkern bench upsample3d:f32,shape=1x32x32x32x8,factors=2 tile:u8,shape=99x3,repeats=4x4\n"
-                "  voxkern bench layers.tsv --type u8 --layout NCDHW --device opencl\n",
+                "  voxkern bench layers.tsv --type u8 --layout NCDHW --device opencl\n"
+                "  voxkern bench unet.onnx --shape 1x1x96x96x96 --precision f16\n",
     .run = run,
 };

@@ -33,7 +33,7 @@ static int show_steps(vxk_device *device, const cli_arguments *arguments, void *
     cli_print_device(device);
     printf("volume: 64x64x64 generated voxels of 32 channels\n\n");
     printf("%-20s %11s %15s  %-14s %s\n", "", "time", "", "reference", "algorithm");
-    TRY(cli_problems_try(problems, device, arguments, show_step, NULL));
+    TRY(cli_problems_try(problems, device, arguments, &(cli_problem_handler){.on_trial = show_step}));
     printf("\nEvery result agrees with the reference.\n");
     return 0;
 }

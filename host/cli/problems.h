@@ -1,11 +1,11 @@
-// The problems that a command's operands name, directly or in files.
+// The problems that a command's operands name, directly, in files or as models.
 #ifndef VXK_CLI_PROBLEMS_H
 #define VXK_CLI_PROBLEMS_H
 
-#include "cli.h"
+#include "model.h"
 
 typedef struct cli_problem {
-    char *text;
+    char *text;  // or a model's path
     char *name;  // from a table; or NULL
     char *place; // "file:line"; or NULL
 } cli_problem;
@@ -16,7 +16,8 @@ typedef struct cli_problems {
 } cli_problems;
 
 #define PROBLEM_OPTIONS                                                                                      \
-    {"type", "T", "replace each problem's type: f32, f16, u8, s8 or u8s8", 't'},                             \
+    SHAPE_OPTION, PRECISION_OPTION,                                                                          \
+        {"type", "T", "replace each problem's type: f32, f16, u8, s8 or u8s8", 't'},                         \
         {"layout", "L", "replace each problem's layout: NDHWC or NCDHW", 'l'},                               \
         {"algorithm", "A", "only this conv3d algorithm, with any settings: NAME,KEY=VALUE", 'a'}, {          \
         "only", "TEXT", "only the problems whose name or text holds this", 0                                 \
@@ -33,9 +34,17 @@ int cli_problems_gather(const cli_arguments *arguments, cli_problems *problems);
 
 void cli_problems_free(cli_problems *problems);
 
-// Calls `body` for each problem, as the PROBLEM_OPTIONS change it. It goes on after a failure.
-typedef int (*cli_trial_body)(vxk_trial *trial, const char *name, void *context);
+typedef struct cli_problem_handler {
+    int (*on_trial)(vxk_trial *trial, const char *name, void *context);
+    // For a model that is planned for `inputs`. Without it, each distinct convolution of a model is a
+    // problem.
+    int (*on_model)(vxk_model *model, const vxk_tensor *inputs, const vxk_plan_info *plan, const char *path,
+                    void *context);
+    void *context;
+} cli_problem_handler;
+
+// Hands on each problem, as the PROBLEM_OPTIONS change it. It goes on after a failure.
 int cli_problems_try(const cli_problems *problems, vxk_device *device, const cli_arguments *arguments,
-                     cli_trial_body body, void *context);
+                     const cli_problem_handler *handler);
 
 #endif

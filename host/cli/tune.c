@@ -46,7 +46,8 @@ static int tune_all(vxk_device *device, const cli_arguments *arguments, void *co
     if (vxk_device_get_info(device)->kind == VXK_DEVICE_REFERENCE)
         return cli_fail("the reference device has nothing to tune");
     cli_print_device(device);
-    int result = cli_problems_try(&t->problems, device, arguments, tune_problem, t);
+    int result =
+        cli_problems_try(&t->problems, device, arguments, &(cli_problem_handler){tune_problem, .context = t});
     if (t->stored)
         printf("stored %d %s in %s\n", t->stored, t->stored == 1 ? "record" : "records", t->last.file);
     return result;
@@ -66,7 +67,7 @@ static int run(const cli_arguments *arguments) {
 
 const cli_command tune_command = {
     .name = "tune",
-    .operands = "[PROBLEM | FILE]...",
+    .operands = "[PROBLEM | FILE | MODEL.onnx]...",
     .summary = "Find the fastest right kernel for each convolution, and keep it for later runs",
     .options = {DEVICE_OPTION,
                 PROBLEM_OPTIONS,
@@ -75,6 +76,7 @@ const cli_command tune_command = {
                 {"seconds", "S", "how long to time each one (default 0.1)", 's'},
                 {"verbose", NULL, "print every candidate's time", 'v'}},
     .examples = "  voxkern tune conv3d:f16,in=64,cin=32,cout=32,kernel=3,pad=1\n"
-                "  voxkern tune layers.tsv --type u8 --device opencl --all\n",
+                "  voxkern tune layers.tsv --type u8 --device opencl --all\n"
+                "  voxkern tune unet.onnx --shape 1x1x96x96x96\n",
     .run = run,
 };

@@ -8,7 +8,7 @@
 #ifndef VOXKERN_TRIAL_H
 #define VOXKERN_TRIAL_H
 
-#include <voxkern/operator.h>
+#include <voxkern/model.h>
 
 // As vxk_operator_init(), and also for the notation's other names, which are elementwise operators: each step
 // ("add", "relu"), "cast", "quantize" and "dequantize".
@@ -85,6 +85,12 @@ typedef struct vxk_trial_result {
 // A wrong result is VXK_ERROR_MISMATCH, and is not timed.
 VXK_API vxk_status vxk_trial_run(vxk_trial *trial, const vxk_trial_run_params *params,
                                  vxk_trial_result *result);
+
+// Times a network from host memory to host memory, on seeded inputs of the types and shapes of `inputs`.
+// `layer_seconds` may be NULL, or gets the time of each of the plan's layers in as many further runs
+// together.
+VXK_API vxk_status vxk_time_model(vxk_model *model, const vxk_tensor *inputs, double seconds,
+                                  vxk_trial_result *result, double *layer_seconds);
 
 typedef struct vxk_limits {
     double flops;     // f32 operations per second, from multiply-adds on registers

@@ -1,4 +1,4 @@
-foreach(name command op)
+foreach(name command measuring op)
   add_c_test(${name} SOURCES files.c shell.c LIBRARIES voxkern_io)
   target_compile_definitions(test_${name} PRIVATE COMMAND="$<TARGET_FILE:voxkern_cli>")
   add_dependencies(test_${name} voxkern_cli)
@@ -16,3 +16,5 @@ target_link_libraries(miscompiler PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_link_options(miscompiler PRIVATE LINKER:--no-as-needed)
 target_compile_definitions(test_command PRIVATE MISCOMPILER="$<TARGET_FILE:miscompiler>")
 add_dependencies(test_command miscompiler)
+
+target_compile_definitions(test_measuring PRIVATE NETWORK="${PROJECT_SOURCE_DIR}/host/cli/demo/unet.onnx")
