@@ -131,6 +131,16 @@ static void matches_the_reference(void **state) {
     vxk_device_destroy(device);
 }
 
+// Nothing merges, so there are more loops than a CPU kernel has.
+static void tiles_along_every_axis(void **state) {
+    vxk_device *device = open_setting_or_skip(state);
+    check_copy(
+        device,
+        (copy_problem){TILE, SHAPE(VXK_U8, 2, 2, 2, 2, 2, 2, 2, 2), .tile = {8, {2, 2, 2, 2, 2, 2, 2, 2}}},
+        1);
+    vxk_device_destroy(device);
+}
+
 static void takes_thousands_of_tensors(void **state) {
     vxk_device *device = open_setting_or_skip(state);
     for (copy_memory memory = IN_HOST_MEMORY; memory <= SCATTERED_IN_ONE_BUFFER; memory++) {
@@ -155,6 +165,7 @@ int main(void) {
         ON_DEVICE(matches_the_reference, "opencl mali"),
         ON_DEVICE(matches_the_reference, "opencl adreno"),
         ON_DEVICE(matches_the_reference, "opencl desktop"),
+        ON_FAST_DEVICES(tiles_along_every_axis),
         ON_FAST_DEVICES(takes_thousands_of_tensors),
         ON_DEVICE(takes_thousands_of_tensors, "opencl desktop"),
     };

@@ -45,9 +45,8 @@ static vxk_status check_buffer(const call *c, const vxk_tensor *view, vxk_extent
     return VXK_OK;
 }
 
-static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
+static vxk_status place_as(call *c, const vxk_tensor *tensor, size_t index, role name) {
     vxk_tensor *view = &c->views[index];
-    role name = role_of(c, view);
     VXK_TRY(vxk_make_view(tensor, name.text, view));
     vxk_extent extent = vxk_view_extent(view);
     if (extent.begin == extent.end) {
@@ -65,6 +64,14 @@ static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
     VXK_REQUIRE(!p->written || !vxk_view_overlaps_itself(view), "%s overlaps itself: shape %s, strides %s",
                 name.text, vxk_format_shape(view).text, vxk_format_list(view->strides, view->rank).text);
     return VXK_OK;
+}
+
+// Naming a tensor takes longer than checking it, so only a failure gets the name.
+static vxk_status place(call *c, const vxk_tensor *tensor, size_t index) {
+    size_t placed = c->placement_count;
+    if (place_as(c, tensor, index, (role){""}) == VXK_OK) return VXK_OK;
+    c->placement_count = placed;
+    return place_as(c, tensor, index, role_of(c, &c->views[index]));
 }
 
 static int by_address(const void *first, const void *second) {

@@ -3,7 +3,7 @@
 //
 // Build options:
 //   UNIT        1, 2 or 4: bytes that are adjacent and aligned on both sides
-//   HAS_PARTS   0: two buffers, the source and the target. 1: COPY_GPU_PLACES buffers
+//   HAS_PARTS   0: two buffers, the source and the target. 1: COPY_DIRECT_PLACES buffers
 #include "gpu/copy_args.h"
 #include "lib/dialect.h"
 
@@ -26,15 +26,10 @@ INLINE uint4 pack_units(const unit *units) {
 }
 
 #if HAS_PARTS
-#define PLACE_PARAMS                                                                                         \
-    global uchar *p0, global uchar *p1, global uchar *p2, global uchar *p3, global uchar *p4,                \
-        global uchar *p5, global uchar *p6, global uchar *p7, global uchar *p8, global uchar *p9,            \
-        global uchar *p10, global uchar *p11, global uchar *p12, global uchar *p13, global uchar *p14,       \
-        global uchar *p15, global uchar *p16
-#define PLACES                                                                                               \
-    { p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16 }
-#define PLACE_COUNT 17
+#define PLACE_COUNT COPY_DIRECT_PLACES
 #else
+#undef PLACE_PARAMS
+#undef PLACES
 #define PLACE_PARAMS global uchar *p0, global uchar *p1
 #define PLACES                                                                                               \
     { p0, p1 }

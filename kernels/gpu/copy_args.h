@@ -5,7 +5,7 @@
 #include "gpu/divisor.h"
 #include "portable/copy_position.h"
 
-enum { COPY_GPU_PLACES = 17, COPY_PIECE = 16, COPY_LOCAL_BYTES = 8192 };
+enum { COPY_PIECE = 16, COPY_LOCAL_BYTES = 8192 };
 
 // An axis along which segments or tiles lie.
 typedef struct outer_axis {
@@ -30,7 +30,7 @@ typedef struct tile_side {
 
 typedef struct gpu_copy_args {
     outer_axis axes[COPY_MAX_AXES - 1];
-    i64 from, to, offsets[COPY_GPU_PLACES];
+    i64 from, to, offsets[COPY_DIRECT_PLACES];
     tile_side source, target;
     copy_box box;
     int rank;

@@ -5,8 +5,7 @@
 #include "portable/copy_position.h"
 
 enum {
-    COPY_DIRECT_PLACES = 8,   // are arguments of the kernel; the addresses of all others are in a table
-    COPY_LOCATED_PLACES = 23, // go into that table with each launch of copy_locate
+    WALK_AXES = 15, // more would not fit into a kernel's arguments
     COPY_TILE_STEPS = 512,
     COPY_WIDE_VECTOR = 64, // bytes, with HAS_VBMI
     COPY_NARROW_VECTOR = 16,
@@ -28,7 +27,7 @@ typedef struct walk_windows {
 } walk_windows;
 
 typedef struct walk_args {
-    walk_axis axes[COPY_MAX_AXES]; // innermost first, as a tile runs through them
+    walk_axis axes[WALK_AXES]; // innermost first, as a tile runs through them
     walk_windows source, target;
     i64 offsets[COPY_DIRECT_PLACES];
     i64 tiles;
@@ -43,9 +42,5 @@ typedef struct shuffle_args {
     unsigned char spread[COPY_WIDE_VECTOR], collect[COPY_WIDE_VECTOR];
     i64 vectors;
 } shuffle_args;
-
-typedef struct locate_args {
-    i64 first, offsets[COPY_LOCATED_PLACES];
-} locate_args;
 
 #endif

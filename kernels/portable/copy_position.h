@@ -16,4 +16,15 @@
 // The run of adjacent bytes, and two loops for each axis of a tensor.
 enum { COPY_MAX_AXES = 17 };
 
+// The places that are arguments of a kernel. Only the host, whose buffers have addresses, lists more in a
+// table.
+enum { COPY_DIRECT_PLACES = 17 };
+#define PLACE_PARAMS                                                                                         \
+    GLOBAL uchar *p0, GLOBAL uchar *p1, GLOBAL uchar *p2, GLOBAL uchar *p3, GLOBAL uchar *p4,                \
+        GLOBAL uchar *p5, GLOBAL uchar *p6, GLOBAL uchar *p7, GLOBAL uchar *p8, GLOBAL uchar *p9,            \
+        GLOBAL uchar *p10, GLOBAL uchar *p11, GLOBAL uchar *p12, GLOBAL uchar *p13, GLOBAL uchar *p14,       \
+        GLOBAL uchar *p15, GLOBAL uchar *p16
+#define PLACES                                                                                               \
+    { p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16 }
+
 #endif

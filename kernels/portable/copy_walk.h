@@ -13,13 +13,12 @@
 
 typedef GLOBAL uchar *address;
 
-#define WALK_PARAMS                                                                                          \
-    GLOBAL int *tickets, GLOBAL const void *table, address p0, address p1, address p2, address p3,           \
-        address p4, address p5, address p6, address p7
+#define WALK_PARAMS GLOBAL int *tickets, GLOBAL const void *table, PLACE_PARAMS
 #define WALK_BUFFERS                                                                                         \
     buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], buffers[6], buffers[7],          \
-        buffers[8], buffers[9]
-#define WALK_PLACES ((copy_places){{p0, p1, p2, p3, p4, p5, p6, p7}, table})
+        buffers[8], buffers[9], buffers[10], buffers[11], buffers[12], buffers[13], buffers[14],             \
+        buffers[15], buffers[16], buffers[17], buffers[18]
+#define WALK_PLACES ((copy_places){PLACES, table})
 
 typedef struct copy_places {
     address direct[COPY_DIRECT_PLACES];
@@ -42,7 +41,7 @@ typedef struct tile_start {
 } tile_start;
 
 typedef struct tile_cursor {
-    i64 index[COPY_MAX_AXES];
+    i64 index[WALK_AXES];
     offset_pair position;
 } tile_cursor;
 

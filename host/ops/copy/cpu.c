@@ -1,5 +1,6 @@
 // Runs a plan on the portable kernels: chooses the step, builds tiles of steps, and shares them out.
 #include "base/numbers.h"
+#include "device/call.h"
 #include "ops/copy/shuffle.h"
 #include <assert.h>
 
@@ -140,21 +141,14 @@ static void share_out(const vxk_device *device, int64_t bytes, walk_args *walk) 
     walk->streams = vxk_cpu_streams(&device->cpu, bytes);
 }
 
-// Puts the addresses of the places beyond the direct ones into the workspace.
-static vxk_status locate_places(vxk_device *device, const vxk_copy_plan *plan) {
-    VXK_TRY(vxk_device_reserve(device, (plan->part_count + COPY_LOCATED_PLACES) * sizeof(uint64_t)));
-    vxk_buffer *buffers[1 + COPY_LOCATED_PLACES] = {&device->workspace};
-    locate_args args;
-    vxk_launch launch = {NULL, buffers, VXK_COUNT(buffers), .args = &args, .args_size = sizeof args};
-    VXK_TRY(VXK_PORTABLE_KERNEL(device, "copy_locate", &launch.kernel));
-    for (args.first = COPY_DIRECT_PLACES; args.first <= plan->part_count; args.first += COPY_LOCATED_PLACES) {
-        vxk_copy_list_places(plan, (int)args.first, COPY_LOCATED_PLACES, buffers + 1, args.offsets);
-        VXK_TRY(vxk_device_launch_workers(device, launch, 1));
-    }
+static vxk_status list_addresses(vxk_device *device, const vxk_copy_plan *plan) {
+    VXK_TRY(vxk_device_reserve(device, (plan->part_count + 1) * sizeof(char *)));
+    char **table = device->workspace.handle;
+    for (int i = 0; i < plan->part_count; i++) table[1 + i] = vxk_view_memory(&plan->parts[i]);
     return VXK_OK;
 }
 
-vxk_status vxk_copy_on_cpu(vxk_device *device, const vxk_copy_plan *plan) {
+static vxk_status launch_once(vxk_device *device, const vxk_copy_plan *plan) {
     int64_t bytes = vxk_copy_bytes(plan);
     shuffle_args args = {0};
     walk_args *walk = &args.walk;
@@ -177,8 +171,16 @@ vxk_status vxk_copy_on_cpu(vxk_device *device, const vxk_copy_plan *plan) {
                          .args_size = shuffles ? sizeof args : sizeof *walk};
     VXK_TRY(shuffles ? VXK_PORTABLE_KERNEL(device, "copy_shuffle", &launch.kernel)
                      : VXK_PORTABLE_KERNEL(device, "copy_runs", &launch.kernel));
-    if (has_table) VXK_TRY(locate_places(device, plan));
-    VXK_TRY(vxk_device_launch_workers(device, launch, walk->workers));
-    // A driver keeps a buffer alive only until the last launch that names it.
-    return has_table && vxk_device_is_opencl(device) ? locate_places(device, plan) : VXK_OK;
+    if (has_table) VXK_TRY(list_addresses(device, plan));
+    return vxk_device_launch_workers(device, launch, walk->workers);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level takes an axis away
+vxk_status vxk_copy_on_cpu(vxk_device *device, const vxk_copy_plan *plan) {
+    if (plan->rank <= WALK_AXES) return launch_once(device, plan);
+    vxk_copy_plan slice = *plan;
+    const vxk_copy_axis *outer = &plan->axes[--slice.rank];
+    for (int64_t i = 0; i < outer->extent; i++, slice.from += outer->from, slice.to += outer->to)
+        VXK_TRY(vxk_copy_on_cpu(device, &slice));
+    return VXK_OK;
 }

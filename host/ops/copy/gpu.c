@@ -4,8 +4,7 @@
 #include <assert.h>
 #include <stdio.h>
 
-static_assert(COPY_GPU_PLACES == VXK_GPU_COPY_PARTS + 1, "the whole and its parts are the kernels' buffers");
-static_assert(sizeof(gpu_copy_args) + COPY_GPU_PLACES * sizeof(uint64_t) <= VXK_MAX_KERNEL_ARGUMENT_BYTES,
+static_assert(sizeof(gpu_copy_args) + COPY_DIRECT_PLACES * sizeof(uint64_t) <= VXK_MAX_KERNEL_ARGUMENT_BYTES,
               "the arguments fit any driver");
 
 enum {
@@ -128,8 +127,8 @@ static vxk_status launch_once(vxk_device *device, const vxk_copy_plan *plan) {
     bool transposes = is_transposition(device, plan), has_parts = plan->part_count > 1;
     (transposes ? plan_transposition : plan_gather)(plan, unit, &args);
 
-    vxk_buffer *buffers[COPY_GPU_PLACES];
-    vxk_launch launch = {NULL,  buffers,     has_parts ? COPY_GPU_PLACES : 2,
+    vxk_buffer *buffers[COPY_DIRECT_PLACES];
+    vxk_launch launch = {NULL,  buffers,     has_parts ? COPY_DIRECT_PLACES : 2,
                          &args, sizeof args, .local = {device->family == VXK_FAMILY_DESKTOP ? 256 : 128}};
     vxk_copy_list_places(plan, 0, launch.buffer_count, buffers, args.offsets);
     char defines[32];

@@ -61,7 +61,9 @@ static inline int vxk_copy_fastest_source_axis(const vxk_copy_plan *plan) {
 }
 
 // The most parts in one plan.
-enum { VXK_CPU_COPY_PARTS = 1 << 13, VXK_GPU_COPY_PARTS = 16 };
+static inline size_t vxk_copy_most_parts(const vxk_device *device) {
+    return vxk_device_is_opencl(device) ? COPY_DIRECT_PLACES - 1 : 1 << 13;
+}
 
 vxk_status vxk_copy_on_cpu(vxk_device *device, const vxk_copy_plan *plan);
 vxk_status vxk_copy_on_gpu(vxk_device *device, const vxk_copy_plan *plan);

@@ -74,8 +74,7 @@ static bool have_same_strides(const vxk_tensor *a, const vxk_tensor *b) {
 
 // Parts that lie evenly spaced in one buffer are one place, however many they are.
 static batch first_batch(const vxk_device *device, const vxk_tensor *parts, size_t count) {
-    size_t most = device->family == VXK_FAMILY_CPU ? VXK_CPU_COPY_PARTS : VXK_GPU_COPY_PARTS, alike = 1,
-           even = 1;
+    size_t most = vxk_copy_most_parts(device), alike = 1, even = 1;
     int64_t spacing = count > 1 ? parts[1].offset - parts->offset : 0;
     while (even < count && parts[even].buffer == parts->buffer &&
            parts[even].offset - parts[even - 1].offset == spacing && have_same_strides(&parts[even], parts))
