@@ -66,7 +66,7 @@ static void compute_apart(fused_case *f) {
 }
 
 static test_tensor new_output(conv_case *c, vxk_tensor like) {
-    return c->problem.strided ? strided_tensor(like, &c->random) : dense_tensor(like);
+    return random_chance(&c->random, 40) ? strided_tensor(like, &c->random) : dense_tensor(like);
 }
 
 // Keeps those of `wanted` that the device grants.

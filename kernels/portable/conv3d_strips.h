@@ -30,15 +30,20 @@ INLINE product product_over_staged(const block *b, int element_bytes) {
     return product_over(b, (GLOBAL const char *)(b->scratch + a->scratch.staged), pitches);
 }
 
-// Whether the block's outputs lie in the tensor like one long row.
-INLINE bool is_evenly_spaced(const block *b) {
-    const conv3d_args *a = b->args;
-    i64 spacing = a->y.axis[2];
+INLINE bool is_evenly_spaced_in(const block *b, const volume_view *view) {
+    i64 spacing = view->axis[2];
     for (int i = 1; i >= 0; i--) {
         spacing *= b->ranges[i + 1].count;
-        if (b->ranges[i].count > 1 && a->y.axis[i] * a->axes[i].phases != spacing) return false;
+        if (b->ranges[i].count > 1 && view->axis[i] * b->args->axes[i].phases != spacing) return false;
     }
-    return count_joined(a->axes) == 1;
+    return true;
+}
+
+// Whether the block's outputs lie in their tensors like one long row.
+INLINE bool is_evenly_spaced(const block *b) {
+    const conv3d_args *a = b->args;
+    return count_joined(a->axes) == 1 && is_evenly_spaced_in(b, &a->y) &&
+           (!a->adds || is_evenly_spaced_in(b, &a->residual));
 }
 
 // The product's rows are the block's voxels from `first` on.
