@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 #include <voxkern/segment.h>
 
 // What the process is allowed beyond its size at the start: for streams, stacks and the preview, and for an
@@ -78,12 +78,21 @@ static int read_options(const cli_arguments *arguments, session *s) {
     return read_memory_limit(arguments, &s->params.memory_limit);
 }
 
+// getrusage() would count the size of the process that started this one.
+static double resident_bytes(void) {
+    char pages[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file) return 0;
+    const char *second = fgets(pages, sizeof pages, file) ? strchr(pages, ' ') : NULL;
+    fclose(file);
+    return second ? strtod(second, NULL) * getpagesize() : 0;
+}
+
 // A limit that the program itself would mostly use up can only be meant for the rest.
 static void count_the_process(const vxk_model *model, vxk_segment_params *params) {
-    struct rusage usage;
-    if (!params->memory_limit || getrusage(RUSAGE_SELF, &usage) != 0) return;
+    if (!params->memory_limit) return;
     bool compiles = vxk_device_get_info(vxk_model_get_device(model))->kind <= VXK_DEVICE_OPENCL_CPU;
-    double bytes = fmax((double)usage.ru_maxrss * 1024 - (double)vxk_model_get_info(model)->weight_bytes, 0) +
+    double bytes = fmax(resident_bytes() - (double)vxk_model_get_info(model)->weight_bytes, 0) +
                    PROGRAM_GROWTH + (compiles ? COMPILER_GROWTH : 0);
     if (bytes <= (double)params->memory_limit / 2)
         params->memory_in_use = (uint64_t)bytes;
@@ -112,7 +121,7 @@ static void print_report(const cli_scan *scan, const vxk_segment_report *report,
 static int run_scan(session *s, const cli_scan *scan) {
     vxk_segment_files files = {(const char *const *)scan->inputs.items, scan->inputs.count, scan->output,
                                scan->preview};
-    cli_scan_create_folders(scan);
+    if (s->scans.are_named) cli_scan_create_folders(scan);
     double start = cli_seconds();
     vxk_array result;
     vxk_status status = vxk_segmenter_run_files(s->segmenter, &files, &result);
@@ -121,9 +130,10 @@ static int run_scan(session *s, const cli_scan *scan) {
     const vxk_segment_report *report = vxk_segmenter_get_report(s->segmenter);
     print_report(scan, report, &result.tensor, cli_seconds() - start);
     if (report->nonfinite_count > 0)
-        printf("  warning: %" PRIu64 " voxels are NaN or infinite, and %s\n", report->nonfinite_count,
-               s->params.normalization ? "count as 0"
-                                       : "spoil the outputs around them; --normalize sets them to 0");
+        fprintf(stderr, "voxkern warning: %" PRIu64 " voxels are NaN or infinite, and %s\n",
+                report->nonfinite_count,
+                s->params.normalization ? "count as 0"
+                                        : "spoil the outputs around them; --normalize sets them to 0");
     int outcome = report->is_volume ? 0 : cli_print_classes(&result, s->params.argmax);
     vxk_array_free(&result);
     if (s->params.profiles)

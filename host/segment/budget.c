@@ -58,13 +58,13 @@ static double blending_bytes(vxk_job *job, double most) {
 }
 
 static vxk_status refuse(const vxk_job *job, double limit, double held, const char *obstacle) {
-    const char *advice = job->blends ? "a smaller --window needs less" : "--window needs less";
+    const char *advice = job->blends ? "a smaller --window needs less" : "--window may need less";
     if (held > limit / 2 && !job->params->argmax && job->result.shape[VXK_CHANNELS] > 1)
         advice = "--argmax needs less";
     bool has_advice = job->window.is_volume && (held < limit || !job->params->argmax);
     return VXK_FAIL(VXK_ERROR_MEMORY,
-                    "the run needs %.1f MiB, over the memory limit of %.1f MiB (the scan, the result and the "
-                    "program take %.1f MiB)%s%s%s%s",
+                    "the run needs %.2f MiB, over the memory limit of %.2f MiB (the scan, the result and the "
+                    "program take %.2f MiB)%s%s%s%s",
                     job->memory / MIB, limit / MIB, held / MIB, has_advice ? "; " : "",
                     has_advice ? advice : "", *obstacle ? "; the model cannot run in tiles, since " : "",
                     obstacle);

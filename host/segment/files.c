@@ -4,10 +4,12 @@
 #include "io/stream.h"
 #include "segment/preview.h"
 #include "segment/segmenter.h"
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static vxk_status check_output(const vxk_segment_files *files, const char *path) {
     struct stat output, input;
@@ -21,8 +23,11 @@ static vxk_status check_output(const vxk_segment_files *files, const char *path)
 
 static vxk_status check_files(const vxk_segment_files *files) {
     VXK_REQUIRE(files->inputs && files->input_count > 0, "there is no input");
-    for (size_t i = 0; i < files->input_count; i++)
+    for (size_t i = 0; i < files->input_count; i++) {
         VXK_REQUIRE(files->inputs[i], "the path of input %zu is NULL", i + 1);
+        if (access(files->inputs[i], R_OK) != 0)
+            return VXK_FAIL(VXK_ERROR_FILE, "cannot read %s: %s", files->inputs[i], strerror(errno));
+    }
     if (files->output) {
         VXK_TRY(vxk_file_format_of(files->output, &(vxk_file_format){0}));
         VXK_TRY(check_output(files, files->output));

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include <math.h>
+#include "base/text.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -74,26 +74,40 @@ static vxk_status check_size(const vxk_recipe *recipe, const char *subject, cons
                     VXK_TRIPLE(size), advice, VXK_TRIPLE(padded), reason);
 }
 
-vxk_status vxk_choose_size(const vxk_recipe *recipe, const int64_t scan[3], bool fits, int64_t size[3]) {
-    int64_t declared[3];
-    vxk_declared_extents(recipe, declared);
-    bool differs = false, is_larger = false, exists = false;
+static vxk_status refuse_size(const vxk_scan *scan, const int64_t declared[3], const int64_t size[3]) {
+    const int64_t *extents = scan->extents;
+    int64_t stored[3];
+    bool is_larger = false, is_reversed = scan->geometry.nifti_version != 0;
     for (int axis = 0; axis < 3; axis++) {
-        size[axis] = declared[axis] < 0 ? scan[axis] : declared[axis];
-        differs = differs || scan[axis] != size[axis];
-        is_larger = is_larger || scan[axis] > size[axis];
+        stored[2 - scan->turn.axes[axis]] = extents[axis];
+        is_larger = is_larger || extents[axis] > size[axis];
+        is_reversed = is_reversed && extents[2 - axis] == declared[axis];
     }
-    VXK_REQUIRE(!is_larger,
-                "the scan is %s, but the model takes %s (depth, height, width) and nothing is cropped; "
-                "--window %s slides the model over it",
-                VXK_TRIPLE(scan), VXK_TRIPLE(declared), VXK_TRIPLE(size));
-    VXK_REQUIRE(fits || !differs,
-                "the scan is %s, but the model takes %s (depth, height, width); --fit centres it among zeros",
-                VXK_TRIPLE(scan), VXK_TRIPLE(declared));
-    if (fits) VXK_TRY(find_padded_size(recipe, scan, size, &exists));
-    if (exists) return VXK_OK;
-    for (int axis = 0; axis < 3; axis++) size[axis] = declared[axis] < 0 ? scan[axis] : declared[axis];
-    return check_size(recipe, "a scan", size, "--fit pads it to");
+    char file[128] = "", advice[160] = "--fit centres it among zeros";
+    if (scan->geometry.nifti_version) vxk_append(file, sizeof file, " (%s in the file)", VXK_TRIPLE(stored));
+    if (is_larger) *advice = '\0';
+    if (is_reversed) vxk_append(advice, sizeof advice, "the other --axis-order gives that shape");
+    if (!*advice)
+        vxk_append(advice, sizeof advice, "--fit never crops, but --window %s slides over it",
+                   VXK_TRIPLE(size));
+    return VXK_FAIL(VXK_ERROR_ARGUMENT,
+                    "the model takes a depth, height and width of %s, but the scan has %s%s; %s",
+                    VXK_TRIPLE(declared), VXK_TRIPLE(extents), file, advice);
+}
+
+vxk_status vxk_choose_size(const vxk_recipe *recipe, const vxk_scan *scan, bool fits, int64_t size[3]) {
+    int64_t declared[3], padded[3];
+    vxk_declared_extents(recipe, declared);
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] = declared[axis] < 0 ? scan->extents[axis] : declared[axis];
+    for (int axis = 0; axis < 3; axis++)
+        if (fits ? scan->extents[axis] > size[axis] : scan->extents[axis] != size[axis])
+            return refuse_size(scan, declared, size);
+    bool exists = false;
+    if (fits) VXK_TRY(find_padded_size(recipe, scan->extents, padded, &exists));
+    if (!exists) return check_size(recipe, "a scan", size, "--fit pads it to");
+    memcpy(size, padded, sizeof padded);
+    return VXK_OK;
 }
 
 vxk_status vxk_network_resize(const vxk_recipe *recipe, const vxk_network *whole, const int64_t extents[3],

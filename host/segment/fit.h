@@ -6,7 +6,7 @@
 
 // The scan's own size, or with `fits` the smallest around it that the model takes. A refusal names both
 // shapes and the option that helps.
-vxk_status vxk_choose_size(const vxk_recipe *recipe, const int64_t scan[3], bool fits, int64_t size[3]);
+vxk_status vxk_choose_size(const vxk_recipe *recipe, const vxk_scan *scan, bool fits, int64_t size[3]);
 
 // That the model takes windows of this size.
 vxk_status vxk_check_window(const vxk_recipe *recipe, const int64_t window[3]);

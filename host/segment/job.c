@@ -7,7 +7,7 @@
 
 static vxk_status choose_size(vxk_job *job) {
     const int64_t *window = job->params->window, *scan = job->scan.extents;
-    if (!window[0]) return vxk_choose_size(&job->recipe, scan, job->params->fits, job->size);
+    if (!window[0]) return vxk_choose_size(&job->recipe, &job->scan, job->params->fits, job->size);
     for (int axis = 0; axis < 3; axis++) job->size[axis] = vxk_max(scan[axis], window[axis]);
     job->blends = !vxk_same_extents(job->size, window);
     // Labels cannot be blended, so the argmax waits for the sums.

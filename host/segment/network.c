@@ -53,10 +53,11 @@ vxk_status vxk_check_inputs(const vxk_recipe *recipe, const vxk_scan *scan) {
     const vxk_model_info *info = vxk_model_get_info(recipe->model);
     int64_t wanted = 0, batch = declared(info->inputs, VXK_BATCH);
     for (size_t i = 0; i < info->input_count; i++) wanted += channels_of(recipe, i);
+    const char *advice = scan->part_count > 1 ? "; with a folder as -o, each file is a scan of its own" : "";
+    if (wanted > scan->channel_count) advice = "; give a file for each, or join them by commas";
     VXK_REQUIRE(wanted == scan->channel_count,
                 "the model takes %" PRId64 " channel%s, but the scan of %s has %" PRId64 "%s", wanted,
-                wanted == 1 ? "" : "s", VXK_TRIPLE(scan->extents), scan->channel_count,
-                wanted > scan->channel_count ? "; give a file for each" : "");
+                wanted == 1 ? "" : "s", VXK_TRIPLE(scan->extents), scan->channel_count, advice);
     VXK_REQUIRE(batch < 0 || batch == scan->batch,
                 "the model takes a batch of %" PRId64 ", but the input has one of %" PRId64, batch,
                 scan->batch);

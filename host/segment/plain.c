@@ -59,7 +59,7 @@ static vxk_status run(vxk_segmenter *s, const vxk_array *parts, operands o, vxk_
     const vxk_plan_info *plan = NULL;
     VXK_TRY(vxk_model_prepare(s->recipe.model, o.tensors, &plan));
     if (s->params.memory_limit && plan->memory.peak > s->params.memory_limit)
-        return VXK_FAIL(VXK_ERROR_MEMORY, "the run needs %.1f MiB, over the memory limit of %.1f MiB",
+        return VXK_FAIL(VXK_ERROR_MEMORY, "the run needs %.2f MiB, over the memory limit of %.2f MiB",
                         (double)plan->memory.peak / 0x1p20, (double)s->params.memory_limit / 0x1p20);
     vxk_array *outputs = o.arrays + info->input_count;
     for (size_t i = 0; i < info->output_count; i++) {

@@ -10,6 +10,9 @@
 
 // How many of the input's voxels lie between two of the output's, or 0 if that cannot be told.
 static double find_step(int64_t in, int64_t out, const vxk_axis_reach *reach) {
+    // Strides that round add or lose a few voxels, but not at both ends alike.
+    if (reach && reach->alignment == reach->advance && in != out && llabs(in - out) < reach->alignment)
+        return 0;
     if (reach) return (double)reach->alignment / (double)reach->advance;
     if (out % in == 0) return (double)in / (double)out;
     int64_t stride = llround((double)in / (double)out);

@@ -117,6 +117,7 @@ static vxk_status list_channels(vxk_scan *scan, const vxk_array *parts, size_t c
 vxk_status vxk_scan_open(const vxk_array *parts, size_t count, const vxk_segment_params *params,
                          vxk_layout layout, vxk_scan *scan) {
     *scan = (vxk_scan){.geometry = parts->geometry,
+                       .part_count = count,
                        .rank = parts->tensor.rank,
                        .layout = parts->geometry.nifti_version ? VXK_NCDHW : layout,
                        .normalization = params->normalization};

@@ -16,6 +16,7 @@ typedef struct vxk_channel {
 
 typedef struct vxk_scan {
     vxk_geometry geometry;
+    size_t part_count;
     int rank;          // of the first part
     vxk_layout layout; // of the parts, and of the result
     vxk_turn turn;
