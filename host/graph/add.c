@@ -4,6 +4,7 @@
 #include "graph/graph.h"
 #include "graph/volume.h"
 #include "tensor/tensor.h"
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +40,23 @@ static vxk_status describe(addition *a) {
     return vxk_narrow_output(a->op, rank, &a->y);
 }
 
+// Broadcast views can make a small result of any amount of work.
+static double count_terms(const addition *a) {
+    const vxk_operator *op = a->op;
+    double inputs = (double)vxk_element_count(a->xs), outputs = (double)vxk_element_count(&a->y), terms = 1;
+    if (op->kind == VXK_OPERATOR_CONV3D) {
+        int64_t filters = a->xs[1].shape[op->conv3d.weights_layout == VXK_OIDHW ? 0 : 4];
+        double weights = (double)vxk_element_count(&a->xs[1]);
+        return weights *
+               (1 + (op->conv3d.transposed ? fmax(inputs, outputs) : outputs) / fmax(1, (double)filters));
+    }
+    if (op->kind == VXK_OPERATOR_MATMUL)
+        terms = (double)a->xs[0].shape[a->xs[0].rank - 1 - (op->matmul.transposes_a && a->xs[0].rank > 1)];
+    for (int i = 0; op->kind == VXK_OPERATOR_POOL3D && !op->pool3d.global && i < 3; i++)
+        terms *= fmax(1, (double)op->pool3d.kernel[i]);
+    return fmax(inputs, outputs * terms);
+}
+
 static vxk_status fold(const addition *a, vxk_value *output) {
     vxk_tensor view;
     if (vxk_operator_is_view(a->op) && vxk_operator_view(a->op, a->xs, &view) == VXK_OK)
@@ -50,6 +68,13 @@ static vxk_status fold(const addition *a, vxk_value *output) {
         return VXK_FAIL(VXK_ERROR_UNSUPPORTED,
                         "with the constant %s, the graph would compute more than %zu MiB of constants",
                         vxk_format_shape(&a->y).text, VXK_MAX_FOLDED_BYTES >> 20);
+    double terms = a->graph->folded_terms + count_terms(a);
+    if (terms > VXK_MAX_FOLDED_TERMS)
+        return VXK_FAIL(
+            VXK_ERROR_UNSUPPORTED,
+            "with the constant %s, the graph's constants would take %.3g terms, over the limit of %d",
+            vxk_format_shape(&a->y).text, terms, VXK_MAX_FOLDED_TERMS);
+    a->graph->folded_terms = terms;
     a->graph->folded_bytes += size;
     vxk_node *node = NULL;
     VXK_TRY(vxk_graph_append_constant(a->graph, &a->y, &node));

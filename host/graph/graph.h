@@ -40,6 +40,7 @@ struct vxk_graph {
     vxk_node **nodes; // each after its inputs
     size_t count, capacity;
     int input_count;
+    double folded_terms;
     size_t folded_bytes;
     vxk_device *reference; // folds constants
 };

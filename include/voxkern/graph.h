@@ -6,6 +6,7 @@
 
 #define VXK_MAX_GRAPH_VALUES (1 << 20)
 #define VXK_MAX_FOLDED_BYTES ((size_t)1 << 30)
+#define VXK_MAX_FOLDED_TERMS (1 << 29)
 
 // One thread at a time may add to a graph.
 typedef struct vxk_graph vxk_graph;
@@ -32,7 +33,7 @@ VXK_API vxk_status vxk_graph_borrow(vxk_graph *graph, const vxk_tensor *tensor, 
 // weights of that rank, as if the depth and the height were 1.
 //
 // With only constant inputs the output is a constant, computed at once. A graph computes at most
-// VXK_MAX_FOLDED_BYTES of those.
+// VXK_MAX_FOLDED_BYTES of those, from at most VXK_MAX_FOLDED_TERMS elements or products.
 VXK_API vxk_status vxk_graph_add(vxk_graph *graph, const char *name, const vxk_operator *op,
                                  const vxk_value *inputs, size_t input_count, vxk_value *output);
 
