@@ -6,6 +6,7 @@
 #include "onnx/model.h"
 #include "onnx/operators/quantized.h"
 #include <stdlib.h>
+#include <unistd.h>
 
 // A node that is wrong for the declared shapes joins the refusals, so that the model can still be inspected.
 static vxk_status check_shapes(vxk_model *model) {
@@ -45,6 +46,7 @@ static vxk_status create(vxk_device *device, const vxk_model_params *params, vxk
     (*model)->device = device;
     (*model)->anchor = anchor;
     if (params) (*model)->params = *params;
+    (*model)->process = getpid();
     pthread_mutex_init(&(*model)->lock, NULL);
     return VXK_OK;
 }
@@ -91,7 +93,9 @@ vxk_status vxk_model_serialize(const vxk_model *model, void *bytes, size_t capac
 
 void vxk_model_destroy(vxk_model *model) {
     if (!model) return;
+    vxk_onnx_lock(model);
     vxk_onnx_drop_plan(model);
+    pthread_mutex_unlock(&model->lock);
     vxk_onnx_free_pool(&model->network.pool);
     vxk_buffer_destroy(model->anchor);
     pthread_mutex_destroy(&model->lock);

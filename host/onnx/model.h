@@ -3,6 +3,7 @@
 
 #include "onnx/refusals.h"
 #include <pthread.h>
+#include <sys/types.h>
 #include <voxkern/buffer.h>
 #include <voxkern/model.h>
 
@@ -14,7 +15,8 @@ struct vxk_model {
     onnx_refusals refusals;
     vxk_model_info info;
 
-    pthread_mutex_t lock; // guards the rest
+    _Atomic pid_t process; // in which the lock works
+    pthread_mutex_t lock;  // guards the rest
     vxk_plan *plan;
     void **baked; // for each input that is baked into the plan, a dense copy
 };
@@ -23,6 +25,7 @@ struct vxk_model {
 // vxk_onnx_import().
 vxk_status vxk_onnx_check_declared(vxk_model *model, const onnx_node **blamed);
 
+void vxk_onnx_lock(vxk_model *model);
 void vxk_onnx_drop_plan(vxk_model *model);
 
 #endif

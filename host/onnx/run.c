@@ -6,7 +6,10 @@
 #include "onnx/model.h"
 #include "onnx/operator.h"
 #include <inttypes.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool is_baked(const vxk_model *model, size_t input) { return model->network.inputs[input]->baked; }
 
@@ -153,6 +156,28 @@ static vxk_status check_fit(const vxk_model *model, const vxk_tensor *inputs, bo
     return VXK_OK;
 }
 
+// After fork(), the thread that held the lock is gone, and the plan that it may have been changing is given
+// up.
+static void take_over(vxk_model *model) {
+    if (pthread_mutex_trylock(&model->lock) == 0) {
+        pthread_mutex_unlock(&model->lock);
+        return;
+    }
+    pthread_mutex_init(&model->lock, NULL);
+    model->plan = NULL;
+    memset(model->baked, 0, model->info.input_count * sizeof *model->baked);
+}
+
+void vxk_onnx_lock(vxk_model *model) {
+    // A negative number says that a thread of that process is taking over.
+    for (pid_t self = getpid(), seen; (seen = model->process) != self; sched_yield()) {
+        if (seen == -self || !atomic_compare_exchange_strong(&model->process, &seen, -self)) continue;
+        take_over(model);
+        model->process = self;
+    }
+    pthread_mutex_lock(&model->lock);
+}
+
 void vxk_onnx_drop_plan(vxk_model *model) {
     vxk_plan_destroy(model->plan);
     model->plan = NULL;
@@ -202,7 +227,7 @@ static vxk_status describe_outputs(const vxk_model *model, const vxk_tensor *inp
 vxk_status vxk_model_outputs(vxk_model *model, const vxk_tensor *inputs, vxk_tensor *outputs) {
     VXK_TRY(check_inputs(model, inputs));
     VXK_REQUIRE(outputs, "outputs is NULL");
-    pthread_mutex_lock(&model->lock);
+    vxk_onnx_lock(model);
     vxk_status status = describe_outputs(model, inputs, outputs);
     pthread_mutex_unlock(&model->lock);
     return status;
@@ -210,7 +235,7 @@ vxk_status vxk_model_outputs(vxk_model *model, const vxk_tensor *inputs, vxk_ten
 
 vxk_status vxk_model_prepare(vxk_model *model, const vxk_tensor *inputs, const vxk_plan_info **info) {
     VXK_TRY(check_inputs(model, inputs));
-    pthread_mutex_lock(&model->lock);
+    vxk_onnx_lock(model);
     vxk_status status = prepare(model, inputs);
     if (info) *info = status == VXK_OK ? vxk_plan_get_info(model->plan) : NULL;
     pthread_mutex_unlock(&model->lock);
@@ -220,7 +245,7 @@ vxk_status vxk_model_prepare(vxk_model *model, const vxk_tensor *inputs, const v
 vxk_status vxk_model_run(vxk_model *model, const vxk_tensor *inputs, const vxk_tensor *outputs,
                          const vxk_run_params *params) {
     VXK_TRY(check_inputs(model, inputs));
-    pthread_mutex_lock(&model->lock);
+    vxk_onnx_lock(model);
     vxk_status status = prepare(model, inputs);
     if (status == VXK_OK) status = vxk_plan_run(model->plan, inputs, outputs, params);
     pthread_mutex_unlock(&model->lock);
