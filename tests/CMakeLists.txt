@@ -44,9 +44,12 @@ endforeach()
 find_library(CJSON_LIBRARY cjson REQUIRED)
 target_link_libraries(test_vectors PRIVATE ${CJSON_LIBRARY})
 
+add_subdirectory(onnx)
+
 # These need the tools, or run programs of this machine.
 if(VOXKERN_BUILD_TOOLS)
   file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+  list(FILTER folders EXCLUDE REGEX /onnx/CMakeLists.txt$)
   foreach(folder IN LISTS folders)
     cmake_path(GET folder PARENT_PATH folder)
     add_subdirectory(${folder})
