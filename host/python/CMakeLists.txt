@@ -8,8 +8,9 @@ foreach(path IN LISTS package_files)
 endforeach()
 add_custom_target(voxkern_python ALL
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:voxkern> ${stage}/$<TARGET_SONAME_FILE_NAME:voxkern>
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:voxkern_io> ${stage}/$<TARGET_SONAME_FILE_NAME:voxkern_io>
   VERBATIM)
-add_dependencies(voxkern_python voxkern)
+add_dependencies(voxkern_python voxkern_io)
 
 if(NOT SKBUILD)
   return()

@@ -1,5 +1,6 @@
 """Test data, and the ways in which NumPy can lay it out."""
 
+import os
 import re
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import voxkern as vk
 
 ROOT = Path(__file__).parents[2]
+COMMAND = os.environ.get("TEST_COMMAND", ROOT / "build/bin/voxkern")
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -71,6 +73,12 @@ def assert_same(found, expected):
     """The same type, shape and bits."""
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
     assert np.asarray(found).tobytes() == expected.tobytes()
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
 
 
 def run_python(code, **options):

@@ -37,6 +37,7 @@ from ._norms import batch_norm, group_norm, instance_norm
 from ._plan import Layer, Memory, Plan
 from ._reductions import argmax, gemm, matmul, mean, softmax
 from ._reshapes import flatten, reshape, squeeze, unsqueeze
+from ._segment import Segmentation, Segmenter, segment
 from ._windows import avg_pool3d, global_avg_pool3d, global_max_pool3d, max_pool3d, resize3d
 
 __version__: str = _version()
@@ -57,6 +58,8 @@ __all__ = [
     "Plan",
     "Port",
     "Quant",
+    "Segmentation",
+    "Segmenter",
     "Tensor",
     "add",
     "argmax",
@@ -102,6 +105,7 @@ __all__ = [
     "reshape",
     "resize3d",
     "round",
+    "segment",
     "sigmoid",
     "silu",
     "slice",

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NoReturn
 
 from . import _structs as structs
 
-_library = CDLL(str(Path(__file__).with_name("libvoxkern.so.0")))
+# A look-up in the file library also finds the functions of the core, which it is linked with.
+_library = CDLL(str(Path(__file__).with_name("libvoxkern_io.so.0")))
 
 
 class Error(Exception):
@@ -126,3 +127,21 @@ model_get_info = _function("model_get_info", POINTER(structs.ModelInfo), ModelHa
 model_outputs = _fallible("model_outputs", ModelHandle, _TENSOR, _TENSOR)
 model_prepare = _fallible("model_prepare", ModelHandle, _TENSOR, POINTER(POINTER(structs.PlanInfo)))
 model_run = _fallible("model_run", ModelHandle, _TENSOR, _TENSOR, POINTER(structs.RunParams))
+
+
+class SegmenterHandle(_Handle):
+    model: ModelHandle  # which must outlive it
+    _destroy = _function("segmenter_destroy", None, c_void_p)
+
+
+_ARRAY = POINTER(structs.Array)
+
+array_free = _function("array_free", None, _ARRAY)
+file_write = _fallible("file_write", c_char_p, _TENSOR, POINTER(structs.Geometry))
+preview_write = _fallible("preview_write", c_char_p, _ARRAY, _ARRAY)
+segmenter_create = _fallible(
+    "segmenter_create", ModelHandle, POINTER(structs.SegmentParams), POINTER(SegmenterHandle)
+)
+segmenter_run = _fallible("segmenter_run", SegmenterHandle, _ARRAY, c_size_t, _ARRAY)
+segmenter_run_files = _fallible("segmenter_run_files", SegmenterHandle, POINTER(structs.SegmentFiles), _ARRAY)
+segmenter_get_report = _function("segmenter_get_report", POINTER(structs.SegmentReport), SegmenterHandle)
