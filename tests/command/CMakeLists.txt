@@ -1,4 +1,4 @@
-foreach(name command measuring op)
+foreach(name command demo measuring op)
   add_c_test(${name} SOURCES files.c shell.c LIBRARIES voxkern_io)
   target_compile_definitions(test_${name} PRIVATE COMMAND="$<TARGET_FILE:voxkern_cli>")
   add_dependencies(test_${name} voxkern_cli)

@@ -12,7 +12,8 @@
 static void it_describes_itself(void **state) {
     (void)state;
     expect(0, "voxkern --version", "voxkern " VXK_VERSION "\n");
-    static const char *const commands[] = {"", "demo", "devices", "selftest", "op", "bench", "tune"};
+    static const char *const commands[] = {"",         "demo", "phantom", "devices",
+                                           "selftest", "op",   "bench",   "tune"};
     for (size_t i = 0; i < VXK_COUNT(commands); i++) {
         char line[64];
         snprintf(line, sizeof line, "voxkern %s --help", commands[i]);
@@ -198,7 +199,6 @@ static void bench_shows_kernel_and_share(void **state) {
     expect(0, "VOXKERN_FAMILY=mali voxkern bench tile:u8,shape=9x9,repeats=2 -d opencl -s 0.001",
            "% bandwidth");
     expect(0, "voxkern bench -d host -s 0.001 --only 1x1x1", "1x1x1, 64 channels");
-    expect(0, "voxkern demo --device host", "Every result agrees with the reference.");
 }
 
 static void files_of_problems_come_in_many_forms(void **state) {
