@@ -43,3 +43,4 @@ for header in prefix/include/voxkern/*.h; do
     "$CC" -std=c11 -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -Iprefix/include "$header"
 done
 prefix/bin/voxkern devices
+"$here/segment.sh" "$work/prefix/bin/voxkern" "$1/bin/voxkern"

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import voxkern as vk
-from support import ROOT
+from support import COMMAND, ROOT, run
 
 OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation")
 # The same relative paths in every checkout, which is what ccache needs.
@@ -24,7 +24,6 @@ PROJECTS = {
     "libznz": "nifti_clib",
     "libpng16": "libpng",
     "libprotobuf-c": "protobuf-c",
-    "libpthreadpool": "pthreadpool",
 }
 
 PROGRAM = """
@@ -35,19 +34,13 @@ print(y.item(), importlib.metadata.version("voxkern"), vk.__file__)
 """
 
 
-def run(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
 @pytest.fixture(scope="module", autouse=True)
 def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONPATH", raising=False)
         if shutil.which("ccache"):
             patch.setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache")
-            patch.setenv("CCACHE_DIR", str(tmp_path_factory.mktemp("ccache")))
+            patch.setenv("CCACHE_DIR", os.environ.get("CCACHE_DIR") or str(tmp_path_factory.mktemp("ccache")))
             patch.setenv("CCACHE_BASEDIR", os.sep)
         yield
 
@@ -109,11 +102,13 @@ def test_install(requirement, checkout, tmp_path):
     assert "reference" in run(prefix / "bin/voxkern", "devices", cwd=tmp_path)
     assert subprocess.run([prefix / "bin/voxkern", "unheard-of"], capture_output=True).returncode == 2
 
+    run(ROOT / "tests/install/segment.sh", prefix / "bin/voxkern", COMMAND)
+
     (licenses,) = packages.glob("voxkern-*.dist-info/licenses/third_party/licenses")
     bundled = {path.name.split(".")[0] for path in package.glob("lib*.so*")} - {"libvoxkern", "libvoxkern_io"}
     assert {PROJECTS[name] for name in bundled} | {"xxhash"} <= {path.stem for path in licenses.iterdir()}
 
-    for binary in ("voxkern", "libvoxkern.so.0"):
+    for binary in ("voxkern", "libvoxkern.so.0", "libvoxkern_io.so.0"):
         loaded = map(Path, re.findall(r"=> (/\S+)", run("ldd", package / binary)))
         from_system = {path.name.split(".")[0] for path in loaded if path.parent != package}
         assert from_system <= {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt", "libz"}
