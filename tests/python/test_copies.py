@@ -224,6 +224,15 @@ def test_reshapes_are_views(device, function, arguments, shape, dtype):
     assert_same(view, expected)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "M8[s]", "u1,<i4,<u2"])
+def test_large_results_start_on_a_cache_line(dtype):
+    row = noise((1, 1024), dtype)
+    y = vk.tile(row, (300, 1), device="host")
+    assert y.ctypes.data % 128 == 0
+    assert y.flags.c_contiguous
+    assert_same(y, np.tile(row, (300, 1)))
+
+
 def test_strided_arrays_are_used_in_place(device):
     x = noise((2, 32, 32, 32, 8))[:, ::-1, :, ::2].transpose(0, 2, 1, 3, 4)
     out, w = np.empty(x.shape, np.float32)[::-1], noise((1, 1, 1, 8, 8))

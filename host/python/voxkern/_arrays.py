@@ -21,6 +21,8 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
 
+_LARGE, _LINE = 1 << 20, 128  # bytes
+
 FLOAT32 = np.dtype(np.float32)
 C_TYPES = tuple(map(np.dtype, structs.DTYPES))
 _CODES = {dtype: code for code, dtype in enumerate(C_TYPES)}
@@ -52,8 +54,13 @@ def native_dtype(value: DTypeLike, role: str) -> DType:
 
 
 def allocate(shape: Shape, dtype: DType) -> Array:
+    """NumPy starts a large array within a cache line, and kernels bypass the caches only for whole lines."""
+    size = math.prod(shape) * dtype.itemsize
     try:
-        return np.empty(shape, dtype)
+        if size < _LARGE:
+            return np.empty(shape, dtype)
+        memory = np.empty(size + _LINE, np.uint8)
+        return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE)
     except (MemoryError, ValueError):
         raise Error(f"out of host memory for {dtype} {list(shape)}", "memory") from None
 
