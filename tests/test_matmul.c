@@ -43,7 +43,7 @@ static void gives_known_answers(void **state) {
     assert_true(y[0] == 58 && y[1] == 64 && isnan(y[2]) && isnan(y[3]));
 }
 
-// A sum in f16 would stop at 2048.
+// Pitfall P12: a sum in f16 would stop at 2048.
 static void sums_halves_in_f32(void **state) {
     test_tensor ones = dense_tensor(SHAPE(VXK_F16, 10, 5000)), y = dense_tensor(SHAPE(VXK_F16, 10, 10));
     fill_constant(&ones.view, 1);

@@ -23,8 +23,12 @@ typedef struct matmul_args {
 // The bytes to matrix `number` of the batch.
 INLINE i64 matrix_offset(const matmul_args *args, const matrix_view *view, i64 number) {
     i64 offset = view->offset;
-    for (int i = args->batch_rank - 1; i >= 0; number /= args->batch[i--])
-        offset += number % args->batch[i] * view->batch[i];
+    for (int i = args->batch_rank - 1; i >= 0; i--) {
+        // With % beside /, compilers emit an instruction that Oclgrind does not know.
+        i64 rest = number / args->batch[i];
+        offset += number * view->batch[i] - rest * (args->batch[i] * view->batch[i]);
+        number = rest;
+    }
     return offset;
 }
 

@@ -32,9 +32,12 @@ INLINE float read_float(GLOBAL const char *from, int type) {
 INLINE void write_float(GLOBAL char *to, int type, float value) {
     if (type == TYPE_F64)
         WRITE_DOUBLE(to, value);
+    else if (type == TYPE_BOOL)
+        write_element(to, type, value != 0);
+    else if (type == TYPE_U32 || type == TYPE_S64)
+        write_element(to, type, SATURATE(float, i64, value, lowest_of(type), highest_of(type)));
     else
-        write_element(to, type,
-                      type == TYPE_BOOL ? value != 0 : saturate_number(number_of_float(value), type));
+        write_element(to, type, SATURATE(float, int, value, lowest_of(type), highest_of(type)));
 }
 
 OUTLINED void widen(GLOBAL float *to, GLOBAL const char *from, int type, int count) {
@@ -48,30 +51,12 @@ OUTLINED void widen(GLOBAL float *to, GLOBAL const char *from, int type, int cou
             VECTOR_FOR (i64 i = 0; i < count; i++) to[i] = read_float(from + i * size_of_type(fixed), fixed);
 }
 
-// Vectors serve up to 32 signed bits. The floats are in a slot.
-OUTLINED void narrow(GLOBAL char *to, int type, GLOBAL float *from, int count) {
-    bool in_vectors = type <= TYPE_S16;
-    vec low = SPLAT(type == TYPE_S32 ? -0x1p31F : type == TYPE_S16 ? -32768 : 0);
-    vec high = type == TYPE_S32 ? SPLAT(0x1.fffffep30F) : low + 65535.0F;
-    ROLLED_FOR (int i = 0; in_vectors && i < count; i += LANES) {
-        vec v = load_vec(from + i);
-        vint whole = to_int(clamp_vec(choose(is_nan(v), SPLAT(0), v), low, high));
-        store_vec(from + i, AS_VEC(type == TYPE_S32 ? whole | ((v > high) & 0x7fffffff) : whole));
-    }
-    GLOBAL const int *integers = (GLOBAL const int *)from;
-    if (type == TYPE_S32)
-        VECTOR_FOR (i64 i = 0; i < count; i++) ((GLOBAL int *)to)[i] = integers[i];
-    else if (in_vectors)
-        VECTOR_FOR (i64 i = 0; i < count; i++) ((GLOBAL ushort *)to)[i] = (ushort)integers[i];
-    else if (type == TYPE_F64)
-        VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i * 8, TYPE_F64, from[i]);
-    else if (type == TYPE_S64)
-        VECTOR_FOR (i64 i = 0; i < count; i++)
-            ((GLOBAL i64 *)to)[i] = SATURATE(float, from[i], lowest_of(TYPE_S64), highest_of(TYPE_S64));
-    else if (type == TYPE_BOOL)
-        VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i, TYPE_BOOL, from[i]);
-    else
-        ROLLED_FOR (i64 i = 0; i < count; i++) write_float(to + i * size_of_type(type), type, from[i]);
+OUTLINED void narrow(GLOBAL char *to, int type, GLOBAL const float *from, int count) {
+    UNROLLED_FOR (int fixed = TYPE_S32; fixed <= TYPE_BOOL; fixed++)
+        if (type == fixed && fixed != TYPE_U64)
+            VECTOR_FOR (i64 i = 0; i < count; i++) write_float(to + i * size_of_type(fixed), fixed, from[i]);
+    ROLLED_FOR (int i = 0; type == TYPE_U64 && i < count; i++)
+        ((GLOBAL i64 *)to)[i] = saturate_number(number_of_float(from[i]), type);
 }
 
 // Reads the box along its rows' axis, where it is dense, and turns it in registers.
@@ -107,16 +92,17 @@ INLINE list input_list(worker_state *w, int operand) {
     return staged;
 }
 
-INLINE void prefetch_group(const list *l, GLOBAL const char *first) {
-    if (!l->ahead) return;
-    ROLLED_FOR (int i = 0; i < GROUP * l->size; i += CACHE_LINE) PREFETCH(first + l->ahead + i);
+INLINE void prefetch_group(const list *l, GLOBAL const char *first, int type) {
+    if (l->ahead)
+        UNROLLED_FOR (int i = 0; i < CEIL_DIV(GROUP * element_size(type), CACHE_LINE); i++)
+            PREFETCH(first + l->ahead + i * CACHE_LINE);
 }
 
 INLINE void load_group(const list *from, i64 index, vec *v) {
     GLOBAL const char *first = from->first + index * from->size;
-    prefetch_group(from, first);
     UNROLLED_FOR (int type = TYPE_F32; type <= TYPE_S8; type++) {
         if (type != TYPE_S8 && from->type != type) continue;
+        prefetch_group(from, first, type);
         UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
             v[i] = load_elements(first + i * LANES * element_size(type), type);
         break;
@@ -125,17 +111,18 @@ INLINE void load_group(const list *from, i64 index, vec *v) {
 
 INLINE void store_group(const list *to, i64 index, const vec *v, bool streams) {
     GLOBAL char *first = to->first + index * to->size;
-    prefetch_group(to, first);
-    if (streams)
+    if (streams) {
         UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) stream_vec((GLOBAL float *)first + i * LANES, v[i]);
-    else if (to->type == TYPE_F32)
-        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++) store_vec((GLOBAL float *)first + i * LANES, v[i]);
-    else if (to->type == TYPE_F16)
+        return;
+    }
+    UNROLLED_FOR (int type = TYPE_F32; type <= TYPE_U8; type++) {
+        if (type != TYPE_U8 && to->type != type) continue;
+        prefetch_group(to, first, type);
         UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
-            store_elements(first + i * LANES * 2, TYPE_F16, v[i]);
-    else
-        UNROLLED_FOR (int i = 0; i < GROUP_VECTORS; i++)
-            store_elements(first + i * LANES, TYPE_U8, saturate_to_bytes(v[i], to->type));
+            store_elements(first + i * LANES * element_size(type), type,
+                           type == TYPE_U8 ? saturate_to_bytes(v[i], to->type) : v[i]);
+        break;
+    }
 }
 
 // The steps with polynomials, which would be too long to unroll.
@@ -210,19 +197,36 @@ OUTLINED void run_rest(const worker_state *w, list *lists, int done, int count) 
     move_box(parts, &results);
 }
 
-INLINE void run_tile(worker_state *w) {
+// Between f32 and a type that groups do not take, one loop does it all.
+INLINE bool convert_directly(const worker_state *w) {
+    const box *x = &w->boxes[1], *y = w->boxes;
+    int from = w->args->chain.types[1], to = w->args->chain.types[0];
+    if (w->args->chain.step_count > 0 || MIN(from, to) != TYPE_F32 || MAX(from, to) <= TYPE_S8 || !is_flat(x))
+        return false;
+    if (to == TYPE_F32)
+        widen((GLOBAL float *)output_list(w), x->first, from, y->width * y->rows);
+    else
+        narrow(output_list(w), to, (GLOBAL const float *)x->first, y->width * y->rows);
+    return true;
+}
+
+INLINE void run_steps(worker_state *w) {
     const chain_args *chain = &w->args->chain;
     int type = chain->types[0], count = w->boxes->width * w->boxes->rows, whole = count - count % GROUP;
     GLOBAL char *outputs = output_list(w), *floats = spare_slot(w, 2);
     bool streams = type == TYPE_F32 && is_flat(w->boxes) && can_stream(w);
     list lists[CHAIN_OPERANDS];
     lists[0] = type <= TYPE_S8
-                   ? (list){outputs, type, w->boxes->size, is_flat(w->boxes) && !streams ? w->args->ahead : 0}
+                   ? (list){outputs, type, w->boxes->size, is_flat(w->boxes) ? w->args->output_ahead : 0}
                    : (list){floats, TYPE_F32, sizeof(float), 0};
     ROLLED_FOR (int i = 1; i < chain->operand_count; i++) lists[i] = input_list(w, i);
     run_groups(chain, lists, whole, streams);
     if (whole < count) run_rest(w, lists, whole, count - whole);
     if (type > TYPE_S8) narrow(outputs, type, (GLOBAL float *)floats, count);
+}
+
+INLINE void run_tile(worker_state *w) {
+    if (!convert_directly(w)) run_steps(w);
     deliver(w);
 }
 

@@ -15,10 +15,9 @@ typedef struct tiled_chain_args {
     i64 extents[CHAIN_AXES], tiles;
     int width, rows, row_axis;
     int tasks, workers, slot_bytes;
-    int streams; // whether to write past the caches
-    int ahead;   // bytes by which to prefetch a flat list, or 0
-    int padding;
-    int lane_size; // bytes in which exact steps compute
+    int streams;             // whether to write past the caches
+    int ahead, output_ahead; // bytes by which to prefetch a flat list, or 0
+    int lane_size;           // bytes in which exact steps compute
 } tiled_chain_args;
 
 #endif

@@ -89,7 +89,7 @@ OUTLINED void convert(GLOBAL i64 *to, int to_type, GLOBAL const i64 *from, int f
     if (!is_float_type(to_type) && to_type != TYPE_U64 && to_type != TYPE_BOOL) {
         i64 low = lowest_of(to_type), high = highest_of(to_type);
         VECTOR_FOR (int i = 0; i < count; i++)
-            to[i] = SATURATE(double, ((GLOBAL const double *)from)[i], low, high);
+            to[i] = SATURATE(double, i64, ((GLOBAL const double *)from)[i], low, high);
         return;
     }
 #endif

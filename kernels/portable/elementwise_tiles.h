@@ -23,10 +23,10 @@
 #endif
 
 // As saturate_number(), but in a form that compilers vectorise.
-#define SATURATE(real, value, low, high)                                                                     \
-    ((value) >= (real)(high)  ? (high)                                                                       \
-     : (value) <= (real)(low) ? (low)                                                                        \
-     : (value) < (real)(high) ? (i64)(value)                                                                 \
+#define SATURATE(real, whole, value, low, high)                                                              \
+    ((value) >= (real)(high)  ? (whole)(high)                                                                \
+     : (value) <= (real)(low) ? (whole)(low)                                                                 \
+     : (value) < (real)(high) ? (whole)(value)                                                               \
                               : 0)
 
 // For integer types but u64.

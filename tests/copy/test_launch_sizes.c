@@ -58,7 +58,7 @@ static void multiplies_in_several_launches(void **state) {
 
 static void multiplies_through_clblast(void **state) {
     (void)state;
-    assert_contains(check_large_product("desktop", 1500), "multiplying through CLBlast");
+    assert_contains(check_large_product("desktop", 768), "multiplying through CLBlast");
 }
 
 int main(void) {

@@ -15,6 +15,8 @@ enum {
     TILE_OVERHEAD = 256, // in bytes that could be copied in that time
     WINDOW_STEPS = 16,   // in a tile of a transposition at least, so that each window moves on by many lines
     TASK_BYTES = 256 << 10,
+    PAGE = 4096,
+    NEW_PAGE_COST = 32,
     WORKER_TASKS = 32,
     WORKER_BYTES = 64 << 10, // less is not worth waking a thread
 };
@@ -50,8 +52,10 @@ static bool prefers_shuffle(const vxk_device *device, const vxk_copy_plan *plan,
     return vxk_plan_shuffle(plan, width, cycles_per_step * steps_per_byte, args);
 }
 
+// The hardware prefetches only so many pages at once, so tiles follow the ones that they have begun to read.
 static int64_t tile_distance(const walk_axis *axis) {
-    return axis->tile * vxk_copy_distance(axis->from, axis->to);
+    bool changes_page = imaxabs(axis->from) >= PAGE && axis->to < PAGE;
+    return axis->tile * vxk_copy_distance(axis->from, axis->to) * (changes_page ? NEW_PAGE_COST : 1);
 }
 
 static int64_t step_bytes(const walk_args *walk) {
@@ -69,8 +73,8 @@ static int64_t tile_steps(const walk_args *walk) {
 // A tile takes all places or one. Where they interleave closely, only all of them fill whole cache lines.
 static bool takes_all_places(const vxk_copy_plan *plan, const walk_args *walk, const walk_axis *axis) {
     int64_t steps = axis->extent * steps_along(walk->axes);
-    return axis->step == 1 && tile_distance(axis) == plan->axes[0].extent && steps <= COPY_TILE_STEPS &&
-           steps * step_bytes(walk) <= 4 * (int64_t)TILE_BYTES;
+    return axis->step == 1 && vxk_copy_distance(axis->from, axis->to) == plan->axes[0].extent &&
+           steps <= COPY_TILE_STEPS && steps * step_bytes(walk) <= 4 * (int64_t)TILE_BYTES;
 }
 
 static walk_axis *nearest_axis(const vxk_copy_plan *plan, walk_args *walk) {

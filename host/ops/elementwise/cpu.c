@@ -8,7 +8,7 @@ static_assert(sizeof(tiled_chain_args) + (2 + CHAIN_OPERANDS) * sizeof(uint64_t)
                   VXK_MAX_KERNEL_ARGUMENT_BYTES,
               "the arguments fit any driver");
 
-enum { PREFETCH_BYTES = 2048 };
+enum { PREFETCH_BYTES = 4096 };
 
 // In elements.
 enum {
@@ -81,6 +81,7 @@ vxk_status vxk_chain_on_cpu(vxk_device *device, const vxk_chain_plan *plan) {
     args.tasks = (int)vxk_max(args.workers, vxk_min(count / TASK, (int64_t)args.workers * WORKER_TASKS));
     args.ahead =
         count / args.workers * (int64_t)sizeof(float) > (int64_t)device->cpu.core_cache ? PREFETCH_BYTES : 0;
+    args.output_ahead = plan->in_place ? 0 : args.ahead;
     args.streams = !plan->in_place && vxk_cpu_streams(&device->cpu, count * vxk_chain_element_size(plan, 0));
     VXK_TRY(
         vxk_device_grow(device, &device->staging,

@@ -6,7 +6,7 @@
 #include "ops/matmul/plan.h"
 #include <stdio.h>
 
-enum { QUAD = 4, SHARES = 16, EXPECTED_RUNS = 1000 };
+enum { QUAD = 4, SHARES = 16, EXPECTED_RUNS = 10000 };
 
 // An estimate. Without local memory, a desktop GPU's caches set the pace.
 static double own_seconds(const vxk_device *device, const vxk_product_plan *plan) {
