@@ -91,7 +91,7 @@ class Table:
         ]
         for row in sorted(self.rows, key=lambda row: row.ratio or 0):
             costs = [
-                f"{n * _SCALES[self.unit]:9.3f}" if n else f"{'-':>9}" for n in (row.cost, row.baseline_cost)
+                f"{n * _SCALES[self.unit]:9.4f}" if n else f"{'-':>9}" for n in (row.cost, row.baseline_cost)
             ]
             ratio = f"{row.ratio:7.2f}" if row.ratio else f"{'-':>7}"
             error = f"{'-':>7}" if row.error is None else f"{row.error:7.1g}"
