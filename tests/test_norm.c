@@ -36,6 +36,7 @@ static void batch_norm_takes_the_given_statistics(void **state) {
     free_tensor(&x), free_tensor(&given);
 }
 
+// Pitfall P11.
 static void squares_of_halves_do_not_overflow(void **state) {
     vxk_device *device = device_of(state);
     test_tensor x = dense_tensor(SHAPE(VXK_F16, 1, 4, 4, 4, 1)), expected = dense_tensor(x.view);
@@ -49,6 +50,7 @@ static void squares_of_halves_do_not_overflow(void **state) {
     free_tensor(&x), free_tensor(&expected);
 }
 
+// Pitfall P11.
 static void a_large_mean_does_not_drown_the_variance(void **state) {
     vxk_device *device = device_of(state);
     test_random random = {1};
@@ -68,6 +70,7 @@ static void a_large_mean_does_not_drown_the_variance(void **state) {
     }
 }
 
+// Pitfall P11.
 static void a_constant_channel_gives_the_bias(void **state) {
     vxk_device *device = device_of(state);
     test_tensor x = dense_tensor(SHAPE(VXK_F32, 1, 70001, 1)), expected = dense_tensor(x.view);

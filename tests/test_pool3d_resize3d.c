@@ -2,6 +2,7 @@
 #include "ops/resize3d/repeats.h"
 #include "support/one_input.h"
 #include <math.h>
+#include <string.h>
 
 static vxk_status run_pool(vxk_device *device, const void *params, const vxk_tensor *x, const vxk_tensor *y) {
     return vxk_pool3d(device, params, x, y);
@@ -33,6 +34,7 @@ static test_tensor resized_ramp(vxk_device *device, vxk_resize3d_params params, 
     return y;
 }
 
+// Pitfall P7.
 static void ceil_mode_starts_no_window_in_the_trailing_padding(void **state) {
     vxk_device *device = device_of(state);
     test_tensor t = dense_tensor(SHAPE(VXK_F32, 1, 2, 3, 6, 5));
@@ -50,6 +52,7 @@ static void ceil_mode_starts_no_window_in_the_trailing_padding(void **state) {
     free_tensor(&t);
 }
 
+// Pitfall P7.
 static void an_average_does_not_count_overhang_beyond_the_padding(void **state) {
     vxk_device *device = device_of(state);
     test_tensor t = dense_tensor(SHAPE(VXK_F32, 1, 4, 4, 4, 1));
@@ -64,6 +67,7 @@ static void an_average_does_not_count_overhang_beyond_the_padding(void **state) 
     free_tensor(&t);
 }
 
+// Pitfall P12.
 static void a_global_average_of_halves_sums_in_f32(void **state) {
     vxk_device *device = device_of(state);
     test_tensor t = dense_tensor(SHAPE(VXK_F16, 1, 16, 16, 16, 2));
@@ -81,6 +85,7 @@ static void a_maximum_keeps_a_nan_and_same_padding_goes_after(void **state) {
     free_tensor(&t);
 }
 
+// Pitfall P8.
 static void sizes_give_exact_positions(void **state) {
     vxk_resize3d_params params = {
         .size = {0, 0, 64}, .coordinates = VXK_ASYMMETRIC, .nearest = VXK_NEAREST_FLOOR};
@@ -128,6 +133,7 @@ static void each_mode_places_its_voxels(void **state) {
     assert_resized(3, RESIZE(.size[2] = 6, .nearest = VXK_NEAREST_FLOOR), 0, 0, 0, 1, 1, 2);
 }
 
+// Pitfall P8.
 static void trilinear_honours_its_coordinates(void **state) {
     const double places[][6] = {{0, 0.5, 7.0 / 6, 11.0 / 6, 2.5, 3}, {0, 0.6, 1.2, 1.8, 2.4, 3}};
     for (int aligned = 0; aligned < 2; aligned++) {
@@ -140,6 +146,22 @@ static void trilinear_honours_its_coordinates(void **state) {
                                2e-5);
         free_tensor(&y);
     }
+}
+
+// Only an aligned output can be written past the caches.
+static void a_large_output_does_not_depend_on_its_alignment(void **state) {
+    vxk_device *device = device_of(state);
+    if (setting_or("TEST_MAX_ELEMENTS", 0)) skip_test("TEST_MAX_ELEMENTS is set");
+    vxk_resize3d_params params = {{24, 90, 96}, .interpolation = VXK_TRILINEAR};
+    test_tensor x = dense_tensor(SHAPE(VXK_F32, 1, 5, 6, 7, 16));
+    test_tensor aligned = dense_tensor(SHAPE(VXK_F32, 1, 24, 90, 96, 16)),
+                shifted = dense_tensor(aligned.view);
+    shifted.view.offset += sizeof(float);
+    fill_random(&x.view, &(test_random){1});
+    assert_ok(vxk_resize3d(device, &params, &x.view, &aligned.view));
+    assert_ok(vxk_resize3d(device, &params, &x.view, &shifted.view));
+    assert_true(memcmp(aligned.view.data, (float *)shifted.view.data + 1, aligned.size - sizeof(float)) == 0);
+    free_tensor(&x), free_tensor(&aligned), free_tensor(&shifted);
 }
 
 static void only_a_plain_repetition_counts_as_one(void **state) {
@@ -244,6 +266,7 @@ int main(void) {
         ON_ALL_DEVICES(scales_stand_for_their_fractions),
         ON_ALL_DEVICES(each_mode_places_its_voxels),
         ON_ALL_DEVICES(trilinear_honours_its_coordinates),
+        ON_FAST_DEVICES(a_large_output_does_not_depend_on_its_alignment),
         cmocka_unit_test(only_a_plain_repetition_counts_as_one),
         cmocka_unit_test(bad_arguments_are_named),
         ON_FAST_DEVICES(random_pools_match_the_reference),

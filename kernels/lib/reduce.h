@@ -5,9 +5,6 @@
 #include "lib/dialect.h"
 #include "lib/reduce_args.h"
 
-// Sums are taken in blocks of this many rows, which keeps their errors from piling up.
-enum { BLOCK_ROWS = 32 };
-
 // A step of one side: its offsets in elements, and the positions from there to the end of the first axis.
 typedef struct place {
     i64 from, to, left;

@@ -12,6 +12,9 @@
 
 enum { REDUCE_AXES = 8, REDUCE_TILE = 32 };
 
+// Sums are taken in blocks of this many rows, which keeps their errors from piling up.
+enum { BLOCK_ROWS = 32 };
+
 // `from` and `to` are strides, in elements.
 typedef struct reduce_axis {
     i64 extent, from, to;
@@ -34,6 +37,7 @@ typedef struct reduce_args {
     i64 x_stride, y_stride;        // from lane to lane
     i64 rows;                      // steps over all reduced axes
     i64 positions, tiles;          // over all kept axes
+    i64 ahead;                     // bytes from a load to the one that it prefetches for
     i64 parts, part_rows;
     i64 part_stride, moment_stride; // in the output
     int kind, x_type, y_type;

@@ -30,11 +30,14 @@ typedef struct window_args {
     window_axis depth, height, width;
     window_planes batch, channels;
     i64 x_offset, y_offset, x_end; // in bytes
+    i64 x_ahead, y_ahead;          // bytes from an access to the one that it prefetches for
     i64 line;                      // floats of a worker's scratch that hold its line
     int kind, type;
     int block, columns; // channels and outputs along the width that are worked on together
     int packed;         // voxels in a vector
+    int streams;        // whether the output may go past the caches
     float lowest;       // the maximum of nothing
+    int padding;
 } window_args;
 
 #endif

@@ -2,10 +2,7 @@
 #include "lib/conversions.h"
 #include "portable/reduce_tile.h"
 
-typedef struct leaders {
-    vec values[REDUCE_TILE];
-    vint indices[REDUCE_TILE];
-} leaders;
+INLINE vint larger_int(vint a, vint b) { return clamp_vint(a, b, SPLAT_INT(0x7fffffff)); }
 
 INLINE vint is_number(vec v) { return v >= -INFINITY; }
 
@@ -13,40 +10,47 @@ INLINE vint takes_over(vec value, vec leader, bool takes_last) {
     return takes_last ? (value >= leader) | ~is_number(value) : ~(value <= leader) & is_number(leader);
 }
 
-INLINE void find_in_lanes(const reduce_args *a, const tile *t, vint positions, bool takes_last, leaders *l) {
-    for (int i = 0; i < t->vectors; i++)
-        l->values[i] = load_row(t, t->x, i, t->span), l->indices[i] = positions;
-    for (i64 row = 1; row < a->rows; row++) {
-        int span = span_of(a, row);
-        vint live = positions < span, indices = positions + (int)(row * t->span);
-        for (int i = 0; i < t->vectors; i++) {
-            vec value = load_row(t, t->x + row * t->x_row, i, span);
-            vint leads = takes_over(value, l->values[i], takes_last) & live;
-            l->values[i] = choose(leads, value, l->values[i]);
-            l->indices[i] = choose_int(leads, indices, l->indices[i]);
-        }
-    }
+typedef struct leader {
+    vec value;
+    vint index;
+} leader;
+
+INLINE leader challenge(leader l, vec value, vint index, vint live, bool takes_last) {
+    vint leads = takes_over(value, l.value, takes_last) & live;
+    return (leader){choose(leads, value, l.value), choose_int(leads, index, l.index)};
 }
 
-// Indices are complemented where the first is wanted, so that the largest wins either way.
-INLINE void find_across_lanes(const reduce_args *a, int vectors, vint positions, leaders *l) {
-    vec largest[REDUCE_TILE];
-    for (int i = 0; i < vectors; i++) largest[i] = l->values[i];
-    fold_maxima(a, positions, largest, vectors);
-    vint flip = SPLAT_INT(a->takes_last ? 0 : -1), spread = spreading(a, positions), lined_up = lining_up(a);
-    for (int i = 0; i < vectors; i++) {
-        vint ties = (l->values[i] == permute(largest[i], spread)) | ~is_number(l->values[i]);
-        l->indices[i] = choose_int(ties, l->indices[i] ^ flip, SPLAT_INT(-0x7fffffff - 1));
+INLINE leader lead_rows(const tile *t, leader l, vint positions, int vector, int first, int end,
+                        bool takes_last) {
+    GLOBAL const char *from = t->x + vector * t->x_vector + first * t->x_row;
+    vint index = positions + first * t->span;
+    ROLLED_FOR (int row = first; row < end; row++, from += t->x_row, index += t->span)
+        l = challenge(l, stream_row(t, from, vector, t->span), index, SPLAT_INT(-1), takes_last);
+    return l;
+}
+
+// A few rows at a time, so that all are read as streams, and so that the vectors' comparisons overlap.
+INLINE void find_in_lanes(const tile *t, int rows, vint positions, bool takes_last, leader *leaders) {
+    for (int i = 0; i < t->vectors; i++)
+        leaders[i] = (leader){stream_row(t, t->x + i * t->x_vector, i, t->span), positions};
+    int whole = rows - (t->last_span < t->span);
+    for (int first = 1, end = 0; first < whole; first = end) {
+        end = first + MIN(whole - first, STREAMS);
+        for (int i = 0; i < t->vectors; i++)
+            leaders[i] = lead_rows(t, leaders[i], positions, i, first, end, takes_last);
     }
-    for (int distance = 1; distance < a->reduced.lanes; distance *= 2) {
-        partners p = partners_at(a, positions, distance);
-        for (int i = 0; i < vectors; i++) {
-            vint other = AS_VINT(permute(AS_VEC(l->indices[i]), p.lanes));
-            l->indices[i] = choose_int(other > l->indices[i], other, l->indices[i]);
-        }
-    }
-    for (int i = 0; i < vectors; i++)
-        l->indices[i] = AS_VINT(permute(AS_VEC(l->indices[i]), lined_up)) ^ flip;
+    for (int i = 0; whole < rows && i < t->vectors; i++)
+        leaders[i] =
+            challenge(leaders[i], stream_row(t, t->x + i * t->x_vector + whole * t->x_row, i, t->last_span),
+                      positions + whole * t->span, positions < t->last_span, takes_last);
+}
+
+// `flip` complements the indices where the first is wanted, so that the largest wins either way.
+INLINE vint find_across_lanes(const folding *f, leader l, vint flip) {
+    vint ties = (l.value == permute(fold_maxima(f, l.value), f->spread)) | ~is_number(l.value);
+    vint index = choose_int(ties, l.index ^ flip, SPLAT_INT(-0x7fffffff - 1));
+    FOR_EACH_ROUND(f, round) index = larger_int(index, AS_VINT(permute(AS_VEC(index), f->partners[round])));
+    return AS_VINT(permute(AS_VEC(index), f->lined_up)) ^ flip;
 }
 
 INLINE void store_indices(GLOBAL char *to, int size, i64 stride, int count, const vint *indices) {
@@ -63,21 +67,27 @@ INLINE void store_indices(GLOBAL char *to, int size, i64 stride, int count, cons
         for (int i = 0; i < count; i++) ((GLOBAL i64 *)to)[i * stride] = index[i];
 }
 
+INLINE void argmax_item(const reduce_args *a, const folding *f, GLOBAL const char *x, GLOBAL char *y,
+                        i64 item) {
+    int size = size_of_type(a->y_type);
+    tile t = tile_of(a, x, y, size, item);
+    leader leaders[REDUCE_TILE];
+    if (a->takes_last)
+        find_in_lanes(&t, (int)a->rows, f->positions, true, leaders);
+    else
+        WITH_KNOWN_TYPE(t, find_in_lanes(&t, (int)a->rows, f->positions, false, leaders));
+    vint flip = SPLAT_INT(a->takes_last ? 0 : -1);
+    for (int i = 0; f->rounds && i < t.vectors; i++)
+        leaders[i].index = find_across_lanes(f, leaders[i], flip);
+    for (int i = 0; i < t.vectors; i++)
+        store_indices(t.y + i * t.y_vector, size, t.y_stride, width_of(&t, i), &leaders[i].index);
+}
+
 KERNEL void argmax(GLOBAL const char *x, GLOBAL char *y, GLOBAL int *tickets, reduce_args args WORKER_PARAM) {
-    vint positions = lane_positions(&args);
-    int size = size_of_type(args.y_type);
-    for (int task = 0; next_task(tickets, args.share.tasks, args.share.workers, &task);) {
-        for (i64 item = first_item(&args.share, task); item < end_item(&args.share, task); item++) {
-            tile t = tile_of(&args, x, y, args.x_type == TYPE_F32 ? TYPE_F32 : TYPE_F16, size, item);
-            leaders l;
-            if (t.type == TYPE_F32 && t.x_stride == 1 && !args.takes_last)
-                find_in_lanes(&args, &t, positions, false, &l);
-            else
-                find_in_lanes(&args, &t, positions, args.takes_last, &l);
-            if (t.span > 1) find_across_lanes(&args, t.vectors, positions, &l);
-            for (int i = 0; i < t.vectors; i++)
-                store_indices(t.y + i * t.y_vector, size, t.y_stride, width_of(&t, i), &l.indices[i]);
-        }
-    }
+    folding f;
+    plan_folding(&args, &f);
+    for (int task = 0; next_task(tickets, args.share.tasks, args.share.workers, &task);)
+        for (i64 item = first_item(&args.share, task); item < end_item(&args.share, task); item++)
+            argmax_item(&args, &f, x, y, item);
 }
 HOST_ENTRY(argmax, reduce_args, buffers[0], buffers[1], buffers[2])

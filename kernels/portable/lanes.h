@@ -6,6 +6,8 @@
 #include "portable/elements.h"
 #include "portable/loops.h"
 
+#define LIKELY(condition) __builtin_expect(condition, 1)
+
 INLINE vint lane_numbers(void) {
     vint numbers = SPLAT_INT(0);
     UNROLLED_FOR (int i = 0; i < LANES; i++) numbers[i] = i;
@@ -35,12 +37,12 @@ INLINE vec permute_pair(vec low, vec high, vint from) {
 #endif
 }
 
-// NaN if either is.
+// NaN if either is. A running maximum is quicker as `a`.
 INLINE vec maximum(vec a, vec b) {
 #if X86_BITS == 512
     ushort is_number;
-    __asm__("vcmpordps %0, %0, %1\n vmaxps %2, %0, %0%{%1%}" : "+v"(a), "=Yk"(is_number) : "v"(b));
-    return a;
+    __asm__("vcmpordps %0, %0, %1\n vmaxps %2, %0, %0%{%1%}" : "+v"(b), "=Yk"(is_number) : "v"(a));
+    return b;
 #elif NEON
     return vmaxq_f32(a, b);
 #else
@@ -58,7 +60,10 @@ OUTLINED void scatter_lanes(GLOBAL char *to, int type, i64 stride, int count, ve
 
 // The first `count` lanes, from elements `stride` apart. The others hold what follows, but not from `end` on.
 INLINE vec load_lanes(GLOBAL const char *from, GLOBAL const char *end, int type, i64 stride, int count) {
-    if (stride == 1 && from <= end - LANES * element_size(type)) return load_elements(from, type);
+    if (LIKELY(stride == 1 && from <= end - LANES * element_size(type))) return load_elements(from, type);
+#if X86_BITS == 512
+    if (stride == 1) return gather_elements(from, type, 1, count);
+#endif
     return gather_lanes(from, type, stride, count);
 }
 

@@ -4,93 +4,80 @@
 #include "portable/reduce_tile.h"
 
 typedef struct softmax_job {
-    const reduce_args *args;
-    vint positions;
-    vec maxima[REDUCE_TILE], sums[REDUCE_TILE];
+    tile t;
+    GLOBAL float *staged; // [row][vector], or NULL
+    i64 rows;
+    i64 y_row; // in bytes
 } softmax_job;
 
-INLINE GLOBAL float *staged_at(GLOBAL float *staged, const tile *t, i64 row, int vector) {
-    return staged + (row * t->vectors + vector) * LANES;
+INLINE GLOBAL float *staged_at(const softmax_job *job, i64 row, int vector) {
+    return job->staged + (row * job->t.vectors + vector) * LANES;
 }
 
 // Lanes beyond the end of the axis hold what adds nothing.
-INLINE vec read_row(const softmax_job *job, const tile *t, i64 row, int vector, int span) {
-    vec value = load_row(t, t->x + row * t->x_row, vector, span);
-    return span == t->span ? value : choose(job->positions < span, value, SPLAT(-INFINITY));
+INLINE vec read_row(const softmax_job *job, const folding *f, i64 row, int vector) {
+    const tile *t = &job->t;
+    GLOBAL const char *from = t->x + vector * t->x_vector + row * t->x_row;
+    if (row < job->rows - 1) return load_row(t, from, vector, t->span);
+    return choose(f->positions < t->last_span, load_row(t, from, vector, t->last_span), SPLAT(-INFINITY));
 }
 
-INLINE void find_maxima(softmax_job *job, const tile *t, GLOBAL float *staged) {
-    const reduce_args *a = job->args;
-    for (i64 row = 0; row < a->rows; row++) {
-        int span = span_of(a, row);
-        for (int i = 0; i < t->vectors; i++) {
-            vec value = read_row(job, t, row, i, span);
-            if (staged) store_vec(staged_at(staged, t, row, i), value);
-            job->maxima[i] = row ? maximum(job->maxima[i], value) : value;
+INLINE vec find_maximum(const softmax_job *job, const folding *f, int vector) {
+    vec largest = SPLAT(-INFINITY);
+    ROLLED_FOR (i64 row = 0; row < job->rows; row++) {
+        vec value = read_row(job, f, row, vector);
+        if (job->staged) store_vec(staged_at(job, row, vector), value);
+        largest = maximum(largest, value);
+    }
+    return permute(fold_maxima(f, largest), f->spread);
+}
+
+// This pass keeps the core busy, so it is the one in which memory catches up.
+INLINE vec sum_powers(const softmax_job *job, const folding *f, int vector, vec largest) {
+    const tile *t = &job->t;
+    GLOBAL const char *next_x = t->x + vector * t->x_vector + t->ahead, *next_y = t->y + vector * t->y_vector;
+    vec total = SPLAT(0), sum = SPLAT(0);
+    ROLLED_FOR (i64 row = 0; row < job->rows; row++, next_x += t->x_row, next_y += job->y_row) {
+        PREFETCH(next_x);
+        PREFETCH(next_y);
+        vec power = exp_vec(
+            (job->staged ? load_vec(staged_at(job, row, vector)) : read_row(job, f, row, vector)) - largest);
+        if (job->staged) store_vec(staged_at(job, row, vector), power);
+        sum += power;
+        if ((row + 1) % (8 * BLOCK_ROWS) == 0) total += sum, sum = SPLAT(0);
+    }
+    return total + sum;
+}
+
+INLINE void softmax_tile(const softmax_job *job, const folding *f) {
+    const tile *t = &job->t;
+    vec maxima[REDUCE_TILE], factors[REDUCE_TILE];
+    for (int i = 0; i < t->vectors; i++) maxima[i] = find_maximum(job, f, i);
+    for (int i = 0; i < t->vectors; i++) factors[i] = sum_powers(job, f, i, maxima[i]);
+    for (int i = 0; i < t->vectors; i++) factors[i] = 1 / permute(fold_sums(f, factors[i]), f->spread);
+    for (i64 row = 0; row < job->rows; row++) {
+        int span = row < job->rows - 1 ? t->span : t->last_span;
+        GLOBAL char *to = t->y + row * job->y_row;
+        ROLLED_FOR (int i = 0; i < t->vectors; i++, to += t->y_vector) {
+            vec power = job->staged ? load_vec(staged_at(job, row, i))
+                                    : exp_vec(read_row(job, f, row, i) - maxima[i]);
+            store_lanes(to, t->type, t->y_stride, width_of(t, i) * span, power * factors[i]);
         }
     }
-    if (t->span == 1) return;
-    fold_maxima(a, job->positions, job->maxima, t->vectors);
-    vint spread = spreading(a, job->positions);
-    for (int i = 0; i < t->vectors; i++) job->maxima[i] = permute(job->maxima[i], spread);
-}
-
-// Leaves the reciprocals in job->sums.
-INLINE void find_sums(softmax_job *job, const tile *t, GLOBAL float *staged) {
-    const reduce_args *a = job->args;
-    const int block_rows = 8 * BLOCK_ROWS;
-    for (i64 first = 0; first < a->rows; first += block_rows) {
-        i64 end = MIN(first + block_rows, a->rows);
-        for (int i = 0; i < t->vectors; i++) {
-            vec sum = SPLAT(0), largest = job->maxima[i];
-            for (i64 row = first; row < end; row++) {
-                vec value = staged ? load_vec(staged_at(staged, t, row, i))
-                                   : read_row(job, t, row, i, span_of(a, row));
-                vec power = exp_vec(value - largest);
-                if (staged) store_vec(staged_at(staged, t, row, i), power);
-                sum += power;
-            }
-            job->sums[i] = first ? job->sums[i] + sum : sum;
-        }
-    }
-    fold_sums(a, job->positions, job->sums, t->vectors);
-    vint spread = spreading(a, job->positions);
-    for (int i = 0; i < t->vectors; i++) job->sums[i] = 1 / permute(job->sums[i], spread);
-}
-
-INLINE void write_quotients(const softmax_job *job, const tile *t, GLOBAL float *staged) {
-    const reduce_args *a = job->args;
-    for (i64 row = 0; row < a->rows; row++) {
-        int span = span_of(a, row);
-        GLOBAL char *to = t->y + row * t->span * a->reduced.axes[0].to * element_size(t->type);
-        for (int i = 0; i < t->vectors; i++, to += t->y_vector) {
-            vec power = staged ? load_vec(staged_at(staged, t, row, i))
-                               : exp_vec(read_row(job, t, row, i, span) - job->maxima[i]);
-            store_lanes(to, t->type, t->y_stride, width_of(t, i) * span, power * job->sums[i]);
-        }
-    }
-}
-
-INLINE void compute_tile(softmax_job *job, GLOBAL const char *x, GLOBAL char *y, int type,
-                         GLOBAL float *staged, i64 item) {
-    tile t = tile_of(job->args, x, y, type, element_size(type), item);
-    find_maxima(job, &t, staged);
-    find_sums(job, &t, staged);
-    write_quotients(job, &t, staged);
 }
 
 KERNEL void softmax(GLOBAL const char *x, GLOBAL char *y, GLOBAL int *tickets, GLOBAL float *workspace,
                     reduce_args args WORKER_PARAM) {
-    GLOBAL float *staged = args.share.scratch ? workspace + WORKER * args.share.scratch : 0;
-    softmax_job job;
-    job.args = &args;
-    job.positions = lane_positions(&args);
+    folding f;
+    plan_folding(&args, &f);
+    int size = element_size(args.x_type);
+    softmax_job job = {.staged = args.share.scratch ? workspace + WORKER * args.share.scratch : 0,
+                       .rows = args.rows,
+                       .y_row = args.reduced.axes[0].to * args.reduced.lanes * size};
     for (int task = 0; next_task(tickets, args.share.tasks, args.share.workers, &task);) {
         for (i64 item = first_item(&args.share, task); item < end_item(&args.share, task); item++) {
-            if (args.x_type == TYPE_F32 && staged)
-                compute_tile(&job, x, y, TYPE_F32, staged, item);
-            else
-                compute_tile(&job, x, y, args.x_type == TYPE_F32 ? TYPE_F32 : TYPE_F16, staged, item);
+            job.t = tile_of(&args, x, y, size, item);
+            WITH_KNOWN_TYPE(job.t, softmax_tile(&job, &f));
         }
     }
 }

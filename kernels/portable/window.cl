@@ -64,6 +64,7 @@ INLINE void write_packed(const window_job *job, const strip *s, GLOBAL char *to)
             vec weight = load_vec(entry + LANES);
             sum = choose(weight != 0, take(job, sum, permute_pair(low, high, load_vint(entry)), weight), sum);
         }
+        PREFETCH(to + a->y_ahead);
         // The next vector overwrites the spare lanes.
         store_lanes(to, job->type, stride, MIN(left, stride == 1 ? LANES : live), sum);
     }
@@ -81,16 +82,22 @@ INLINE vec combine_columns(const window_job *job, GLOBAL const float *from, int 
 INLINE void write_voxels(const window_job *job, const strip *s, int channels, GLOBAL char *to) {
     const window_args *a = job->args;
     int size = element_size(job->type), block = a->block, step = MIN(a->width.dilation, s->columns) * block;
-    i64 stride = block == 1 ? 1 : a->channels.to, pitch = a->width.to * size;
-    int whole = stride == 1 ? channels - channels % LANES : 0;
-    for (GLOBAL const taps *output = s->taps, *end = output + s->count; output < end; output++, to += pitch) {
-        taps t = *output;
-        GLOBAL const float *from = job->line + t.first * block;
-        for (int c = 0; c < whole; c += LANES)
-            store_elements(to + c * size, job->type, combine_columns(job, from + c, step, t));
-        for (int c = whole; c < channels; c += LANES)
-            store_lanes(to + c * stride * size, job->type, stride, MIN(LANES, channels - c),
-                        combine_columns(job, from + c, step, t));
+    i64 stride = block == 1 ? 1 : a->channels.to, pitch = a->width.to * size, ahead = a->y_ahead;
+    for (int c = 0; c < channels; c += LANES) {
+        GLOBAL const float *from = job->line + c;
+        GLOBAL char *at = to + c * stride * size;
+        int count = MIN(LANES, channels - c);
+        bool streams = a->streams && job->type == TYPE_F32 && stride == 1 && count * size == CACHE_LINE &&
+                       ((size_t)at | (size_t)pitch) % CACHE_LINE == 0;
+        ROLLED_FOR (GLOBAL const taps *t = s->taps, *end = t + s->count; t < end; t++, at += pitch) {
+            vec result = combine_columns(job, from + t->first * block, step, *t);
+            if (streams) {
+                stream_vec((GLOBAL float *)at, result);
+            } else {
+                PREFETCH(at + ahead);
+                store_lanes(at, job->type, stride, count, result);
+            }
+        }
     }
 }
 
@@ -136,7 +143,7 @@ INLINE position position_of(const window_args *a, i64 item) {
 KERNEL void window(GLOBAL const char *x, GLOBAL char *y, GLOBAL float *workspace, GLOBAL int *tickets,
                    window_args args WORKER_PARAM) {
     GLOBAL float *line = workspace + WORKER * args.share.scratch;
-    window_job job = {&args, x + args.x_end, line, args.type, is_weighted(args.kind)};
+    window_job job = {&args, x + args.x_end, line, args.x_ahead, args.type, is_weighted(args.kind)};
     int vectors = args.packed > 1 ? CEIL_DIV(args.columns, args.packed) : 0;
     strip s = {.entries = line + args.line};
     s.taps = (GLOBAL taps *)(s.entries + vectors * args.width.size * 2 * LANES);

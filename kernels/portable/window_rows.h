@@ -13,6 +13,7 @@ typedef struct window_job {
     const window_args *args;
     GLOBAL const char *x_end;
     GLOBAL float *line;
+    i64 ahead; // bytes from an input to the same of a later row
     int type;
     bool weighted;
 } window_job;
@@ -37,8 +38,9 @@ INLINE void combine_vectors(const window_job *job, const row_batch *rows, GLOBAL
         sums[i] = rows->continues ? load_vec(to + i * LANES) : nothing(job);
     for (int r = 0; r < rows->count; r++) {
         UNROLLED_FOR (int i = 0; i < RUN_VECTORS; i++) {
-            vec value =
-                load_elements(from + rows->offsets[r] + i * LANES * element_size(job->type), job->type);
+            GLOBAL const char *at = from + rows->offsets[r] + i * LANES * element_size(job->type);
+            PREFETCH(at + job->ahead);
+            vec value = load_elements(at, job->type);
             sums[i] = take(job, sums[i], value, SPLAT(rows->weights[r]));
         }
     }

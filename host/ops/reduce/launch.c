@@ -88,6 +88,16 @@ static void lay_lanes(reduce_args *a, reduce_side *inner, int inner_lanes, int o
     a->rows = a->reduced.steps * outer_positions(&a->reduced);
 }
 
+// Kernels go on with the next rows of a long axis, or else with the next tile.
+static int64_t distance_ahead(const reduce_args *a, bool along_reduced) {
+    int64_t size = (int64_t)vxk_dtype_size((vxk_dtype)a->x_type);
+    bool goes_down =
+        a->rows > BLOCK_ROWS && (a->kind < REDUCE_ARGMAX ? !along_reduced || a->tile == 1 : a->tile == 1);
+    int64_t step = size * (goes_down ? a->reduced.axes[0].from * a->reduced.lanes * BLOCK_ROWS
+                                     : a->kept.axes[0].from * a->kept.lanes * a->tile);
+    return vxk_prefetch_distance(step);
+}
+
 static void lay_out_vectors(reduce_args *a, int lanes) {
     reduce_side *inner = lanes_follow_reduced(a) ? &a->reduced : &a->kept;
     const reduce_axis *near = inner->axes, *far = inner == &a->kept ? a->reduced.axes : a->kept.axes;
@@ -104,6 +114,7 @@ static void lay_out_vectors(reduce_args *a, int lanes) {
     if (is_softmax && a->rows <= STAGED_VECTORS) a->share.scratch = a->rows * a->tile * lanes;
     a->kept.steps = vxk_ceil_div(a->kept.axes[0].extent, (int64_t)a->kept.lanes * a->tile);
     a->tiles = a->kept.steps * outer_positions(&a->kept);
+    a->ahead = distance_ahead(a, inner == &a->reduced);
 }
 
 // A group's kept positions run on through all kept axes, so that it is full whatever their extents.

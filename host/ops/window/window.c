@@ -62,6 +62,10 @@ static vxk_status launch_on_cpu(vxk_device *device, window_args *a, vxk_launch l
     a->share.scratch = a->line + table_size(a, a->columns, lanes) + (int64_t)a->columns * TAPS_SIZE;
     a->share.items = vxk_ceil_div(a->width.out, a->columns) * a->batch.extent *
                      vxk_ceil_div(a->channels.extent, a->block) * a->depth.out * a->height.out;
+    int64_t size = (int64_t)vxk_dtype_size((vxk_dtype)a->type);
+    a->x_ahead = vxk_prefetch_distance(vxk_min(a->height.in, vxk_ceil_div(a->height.step, a->height.unit)) *
+                                       a->height.from * size);
+    a->y_ahead = vxk_prefetch_distance(a->height.to * size);
     VXK_TRY(VXK_PORTABLE_KERNEL(device, "window", &launch.kernel));
     return vxk_share_among_workers(device, launch, &a->share, work);
 }
@@ -84,16 +88,18 @@ static vxk_status launch_on_gpu(vxk_device *device, window_args *a, vxk_launch l
 vxk_status vxk_launch_window(vxk_device *device, int kind, vxk_layout layout, const window_axis axes[3],
                              const vxk_tensor *x, const vxk_tensor *y) {
     int c = vxk_channel_axis(layout);
-    window_args args = {.batch = {x->shape[0], x->strides[0], y->strides[0]},
-                        .channels = {x->shape[c], x->strides[c], y->strides[c]},
-                        .x_offset = x->offset,
-                        .y_offset = y->offset,
-                        .x_end = vxk_view_extent(x).end,
-                        .kind = kind,
-                        .type = (int)x->dtype,
-                        .lowest = x->dtype == VXK_U8   ? 0
-                                  : x->dtype == VXK_S8 ? INT8_MIN
-                                                       : -INFINITY};
+    window_args args = {
+        .batch = {x->shape[0], x->strides[0], y->strides[0]},
+        .channels = {x->shape[c], x->strides[c], y->strides[c]},
+        .x_offset = x->offset,
+        .y_offset = y->offset,
+        .x_end = vxk_view_extent(x).end,
+        .kind = kind,
+        .streams = vxk_cpu_streams(&device->cpu, vxk_element_count(y) * (int64_t)vxk_dtype_size(y->dtype)),
+        .type = (int)x->dtype,
+        .lowest = x->dtype == VXK_U8   ? 0
+                  : x->dtype == VXK_S8 ? INT8_MIN
+                                       : -INFINITY};
     window_axis *const spatial[] = {&args.depth, &args.height, &args.width};
     double work = (double)vxk_element_count(y);
     for (int i = 0, axis = vxk_depth_axis(layout); i < 3; i++, axis++) {
