@@ -34,19 +34,21 @@ static vxk_status try_candidates(contest *c, vxk_tune_result *result) {
     VXK_TRY(vxk_trial_candidates(c->trial, &candidates, &count));
     VXK_REQUIRE(count > 0, "%s has an empty output, and nothing to tune", c->trial->info.problem);
     VXK_TRY(vxk_data_expect(&c->trial->problem, &c->trial->data));
+    vxk_status failure = VXK_OK;
     for (size_t i = 0; i < count; i++) {
         if (i >= c->params.candidates && !vxk_leads_its_algorithm(candidates, i)) continue;
         vxk_trial_run_params run = {candidates[i].algorithm, .verify = true, .seconds = c->params.seconds};
         vxk_case outcome = vxk_trial_run_case(c->trial, &run, c->params.report, c->params.user);
         result->tried++;
+        failure = outcome.status;
         if (outcome.status == VXK_OK)
             enter(c, &outcome.result);
         else
             result->rejected++;
     }
     if (c->count > 0) return VXK_OK;
-    return VXK_FAIL(VXK_ERROR_MISMATCH, "none of %d candidates ran and gave the right result for %s",
-                    result->tried, c->trial->info.problem);
+    return VXK_FAIL(failure, "none of %d candidates ran and gave the right result for %s: %s", result->tried,
+                    c->trial->info.problem, vxk_last_error());
 }
 
 static vxk_status race(contest *c, vxk_tune_result *result) {
