@@ -12,6 +12,7 @@ static void all_are_3456(conv_case *c, const vxk_tensor *y) {
     for (int64_t i = 0; i < count_elements(y); i++) verify_element(c, y, i, 3456);
 }
 
+// Pitfall P12.
 // A sum kept in f16 would stick at 2048.
 static void f16_is_summed_in_f32(void **state) {
     conv_problem problem =
@@ -29,6 +30,7 @@ static void centre_is_2110(conv_case *c, const vxk_tensor *y) {
     verify_like_reference(c, y);
 }
 
+// Pitfall P13.
 // Transforms enlarge values, and must not make an Inf where the direct sum has none.
 static void large_f16_values_stay_finite(void **state) {
     verify_every_row(device_of(state), padded_cube(VXK_F16, 8, 16, 4, 4, 4), fill_large_f16, centre_is_2110);
@@ -116,6 +118,7 @@ static void error_is_within_20_direct_sums(conv_case *c, const vxk_tensor *y) {
         fail_test("%s: error %g, the direct sum's %g", c->name, error, direct_error);
 }
 
+// Pitfall P13.
 static void a_large_mean_under_zero_sum_weights(void **state) {
     conv_problem problem =
         CONV_PROBLEM(VXK_F32, .cin = 16, .cout = 16, .in = {10, 10, 14}, .kernel = {3, 3, 3});
@@ -136,6 +139,7 @@ static void nan_spoils_27_voxels(conv_case *c, const vxk_tensor *y) {
     verify_like_reference(c, y);
 }
 
+// Pitfall P14.
 static void a_nan_reaches_only_its_windows(void **state) {
     conv_problem problem = padded_cube(VXK_F32, 8, 16, 8, 8, 8);
     verify_every_row(device_of(state), problem, plant_nan_under_zero_weights, nan_spoils_27_voxels);

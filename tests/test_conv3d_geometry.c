@@ -14,6 +14,7 @@ static void check_problem(void **state, conv_problem problem) {
     verify_every_row(device_of(state), problem, NULL, verify_like_reference);
 }
 
+// Pitfall P3.
 static void degenerate_extents(void **state) {
     conv_problem one_wide = CONV_PROBLEM(VXK_F32, .cin = 16, .cout = 16, .in = {5, 5, 3}, .kernel = {3, 3, 3},
                                          .params.stride = {1, 1, 2});
@@ -23,6 +24,7 @@ static void degenerate_extents(void **state) {
     check_problem(state, padded_cube(VXK_F32, 1, 1, 3, 5, 757));
 }
 
+// Pitfall P3.
 static void every_remainder_of_channels(void **state) {
     for (int64_t channels = 1; channels <= 17; channels++) {
         check_problem(state, padded_cube(VXK_F32, channels, 5, 3, 4, 7));
@@ -41,6 +43,7 @@ static void every_remainder_of_extents(void **state) {
     }
 }
 
+// Pitfall P4.
 static void no_parameter_is_ignored(void **state) {
     conv_problem dilated = CONV_PROBLEM(VXK_F32, .cin = 4, .cout = 4, .in = {5, 8, 9}, .kernel = {3, 3, 3},
                                         .params = {.groups = 4, .dilation = {1, 2, 3}});
@@ -58,6 +61,7 @@ static void no_parameter_is_ignored(void **state) {
     }
 }
 
+// Pitfall P5.
 // With one channel, both layouts have the same bytes.
 static void all_pairs_of_layouts_agree(void **state) {
     vxk_device *device = device_of(state);

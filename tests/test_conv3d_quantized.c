@@ -18,6 +18,7 @@ static void extremes_did_not_saturate(conv_case *c, const vxk_tensor *y) {
     for (int64_t i = 0; i < count_elements(y); i++) verify_element(c, y, i, y->dtype == VXK_U8 ? 253 : 64);
 }
 
+// Pitfall P15.
 // 2 * 255 * 127 and 2 * 128 * 128 are both beyond a signed 16-bit sum.
 static void sums_are_32_bits_wide(void **state) {
     verify_every_row(device_of(state), pointwise(VXK_U8, 2, 3, 256), fill_extremes,
@@ -39,6 +40,7 @@ static void borders_count_their_taps(conv_case *c, const vxk_tensor *y) {
     verify_like_reference(c, y);
 }
 
+// Pitfall P16.
 static void padding_is_the_zero_point(void **state) {
     conv_problem problem = padded_cube(VXK_U8, 1, 1, 3, 3, 3);
     problem.quantization =
@@ -97,6 +99,7 @@ static void steps_follow_the_rule(conv_case *c, const vxk_tensor *y) {
     }
 }
 
+// Pitfall P17.
 // The zero points are odd, which shows a tie that is rounded after adding them.
 static void both_rounding_rules_match_the_table(void **state) {
     for (int variant = 0; variant < 8; variant++) {

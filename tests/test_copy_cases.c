@@ -73,6 +73,7 @@ static void upsamples_both_layouts(void **state) {
     assert_holds(y, 0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 2, 2, 2, 3, 3, 3);
 }
 
+// Pitfall P9.
 static void tile_aligns_at_the_last_axis(void **state) {
     vxk_device *device = device_of(state);
     vxk_tensor x = over(counting, SHAPE(VXK_U8, 2, 3));
@@ -89,6 +90,7 @@ static void tile_aligns_at_the_last_axis(void **state) {
     assert_shape(y, "[2, 4, 6]");
 }
 
+// Pitfall P9.
 static void tiles_every_mix_of_axes(void **state) {
     vxk_device *device = device_of(state);
     static const vxk_dtype dtypes[] = {VXK_U8, VXK_F16, VXK_F32, VXK_F64};
@@ -111,6 +113,7 @@ static void tiles_every_mix_of_axes(void **state) {
     }
 }
 
+// Pitfall P10.
 static void stack_counts_axes_of_the_output(void **state) {
     vxk_device *device = device_of(state);
     vxk_tensor first = over(counting, SHAPE(VXK_U8, 2, 2)), xs[] = {first, over(&counting[4], first), first},
@@ -129,6 +132,7 @@ static void stack_counts_axes_of_the_output(void **state) {
     assert_holds(list, 8, 3);
 }
 
+// Pitfall P10.
 static void unstack_removes_one_axis(void **state) {
     vxk_device *device = device_of(state);
     vxk_tensor x = over(counting, SHAPE(VXK_U8, 3, 1, 2)), y;
@@ -171,6 +175,7 @@ static void empty_tensors_need_no_memory_and_no_kernel(void **state) {
     vxk_device_destroy(device);
 }
 
+// Pitfall P1.
 static void sizes_have_64_bits(void **state) {
     (void)state;
     vxk_tensor y;
