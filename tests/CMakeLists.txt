@@ -1,9 +1,9 @@
 # Every test_*.c here is a cmocka program; support/harness.h shows one. Every folder with a CMakeLists.txt adds
-# tests of its own through the two functions below.
+# tests of its own through the functions below.
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 cmake_path(SET SHARED_DIR NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
-set(TEST_CACHE_DIR ${PROJECT_BINARY_DIR}/test-cache)
+set(TEST_CACHE_DIR ${PROJECT_BINARY_DIR}/test-cache CACHE PATH "Where the tests keep compiled OpenCL programs")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
@@ -34,6 +34,14 @@ function(add_c_test name)
   add_executable(test_${name} test_${name}.c ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE test_support ${test_LIBRARIES})
   add_voxkern_test(${name} COMMAND test_${name} ENVIRONMENT ${test_ENVIRONMENT} LABELS ${test_LABELS})
+endfunction()
+
+# The same for a program that takes gigabytes, which only `ctest -C huge -L huge` runs.
+function(add_huge_test name)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support voxkern_static)
+  add_voxkern_test(${name} COMMAND test_${name} CONFIGURATIONS huge LABELS huge)
+  set_tests_properties(${name} PROPERTIES RUN_SERIAL TRUE)
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)

@@ -1,10 +1,7 @@
 add_c_test(copy_large)
 add_c_test(launch_sizes)
 
-# Takes gigabytes, so only `ctest -C huge -L huge` runs it.
-add_executable(test_copy_huge test_copy_huge.c)
-target_link_libraries(test_copy_huge PRIVATE test_support voxkern_static)
-add_voxkern_test(copy_huge COMMAND test_copy_huge CONFIGURATIONS huge LABELS huge)
+add_huge_test(copy_huge)
 
 # Oclgrind serves as the only driver. It prints what it finds, and leaves the exit status alone.
 find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)

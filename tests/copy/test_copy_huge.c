@@ -1,4 +1,4 @@
-// Outputs beyond 2^31 and 2^32 bytes. Needs 5 GB of memory.
+// Outputs beyond 2^31 and 2^32 bytes (P1). Needs 5 GB of memory.
 #include "support/copies.h"
 #include "support/harness.h"
 #include <inttypes.h>

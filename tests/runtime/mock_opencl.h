@@ -26,8 +26,8 @@ typedef struct mock_opencl {
     void (*on_launch)(void);
     cl_int event_error; // how every launch ends
 
-    int compilations, binary_loads, launches, host_pointer_uses;
-    int alive; // contexts, queues, buffers, programs, kernels and events
+    _Atomic int compilations, binary_loads, launches, host_pointer_uses;
+    _Atomic int alive; // contexts, queues, buffers, programs, kernels and events
 } mock_opencl;
 
 __attribute__((visibility("default"))) extern mock_opencl mock;

@@ -130,9 +130,9 @@ static vxk_status build(vxk_device *device, vxk_kernel *kernel) {
 static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
     cl_kernel kernel = launch->kernel->handle;
     // Drivers with more room would hide this until the kernel met one without.
-    if (launch->args_size + launch->buffer_count * sizeof(cl_ulong) > VXK_MAX_ARGUMENT_BYTES)
+    if (launch->args_size + launch->buffer_count * sizeof(cl_ulong) > VXK_MAX_KERNEL_ARGUMENT_BYTES)
         return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "%s has over %d bytes of arguments", launch->kernel->name,
-                        VXK_MAX_ARGUMENT_BYTES);
+                        VXK_MAX_KERNEL_ARGUMENT_BYTES);
     for (int i = 0; i < launch->buffer_count; i++)
         VXK_TRY(VXK_CL(SetKernelArg, kernel, i, sizeof(cl_mem), &launch->buffers[i]->handle));
     VXK_TRY(VXK_CL(SetKernelArg, kernel, launch->buffer_count, launch->args_size, launch->args));
@@ -153,7 +153,8 @@ static vxk_status launch_kernel(vxk_device *device, const vxk_launch *launch) {
 static void close_device(vxk_device *device) {
     vxk_opencl *cl = device->state;
     bool alive = !device->inherited;
-    if (alive && cl->queue) vxk_cl.Finish(cl->queue);
+    if (alive && cl->queue && vxk_cl.Finish(cl->queue) != CL_SUCCESS)
+        vxk_log(&device->logger, VXK_LOG_WARNING, "%s closes without finishing its work", device->info.name);
     if (alive) vxk_outcomes_release(&cl->outcomes);
     for (vxk_kernel *kernel = device->kernels; alive && kernel; kernel = kernel->next)
         vxk_cl.ReleaseKernel(kernel->handle);

@@ -63,7 +63,7 @@ static vxk_status check_profile(cl_device_id id, vxk_device_info *info) {
     VXK_TRY(vxk_opencl_read_extensions(id, &extensions));
     if (!strstr(extensions, "cles_khr_int64"))
         vxk_append(info->unusable, sizeof info->unusable, "it has no 64-bit integers");
-    else if (argument_bytes < VXK_MAX_ARGUMENT_BYTES)
+    else if (argument_bytes < VXK_MAX_KERNEL_ARGUMENT_BYTES)
         vxk_append(info->unusable, sizeof info->unusable, "its kernels take only %zu bytes of arguments",
                    argument_bytes);
     free(extensions);

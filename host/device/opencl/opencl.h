@@ -9,9 +9,6 @@
 
 #define VXK_QUERY(id, name, value) VXK_CL(GetDeviceInfo, id, name, sizeof(value), &(value), NULL)
 
-// The least that a device of the full profile takes. No kernel may need more.
-enum { VXK_MAX_ARGUMENT_BYTES = 1024 };
-
 typedef struct vxk_opencl_program {
     struct vxk_opencl_program *next;
     cl_program handle;
