@@ -3,7 +3,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/HostKernels.cmake)
 
 add_library(voxkern_kernels OBJECT)
 target_include_directories(voxkern_kernels PRIVATE . ../host ../include)
-# With sanitizers, an unrolled kernel takes minutes to compile. The tests put guard bytes around tensors instead.
+# With sanitizers, an unrolled kernel takes minutes to compile. So VOXKERN_SANITIZE reaches only the baseline
+# level, without unrolling.
 target_compile_options(voxkern_kernels PRIVATE -fno-sanitize=all)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl *.h)
