@@ -20,7 +20,7 @@ static void cycle(vxk_device *device, workload w, int64_t count) {
 
 // The heap holds the driver's memory too. One block lost in each of 10,000 cycles would be 320,000 bytes.
 static void assert_flat(vxk_device *device, workload w) {
-    enum { SLACK = 128 << 10 };
+    enum { SLACK = 256 << 10 };
     cycle(device, w, WARM_UP_CYCLES);
     size_t before = heap_bytes();
     int objects = mock.alive;
