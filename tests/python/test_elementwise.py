@@ -53,7 +53,7 @@ def test_activations(device, ours, arguments, definition, dtype):
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
 def test_arithmetic_broadcasts(device, ours, numpys, dtype):
     a, b = noise((3, 1, 5), dtype) + dtype(2), noise((4, 1), dtype, 1) + dtype(2)
-    for pair in [(a, b), (a, 1.75), (2, a), (b.tolist(), a)]:
+    for pair in [(a, b), (a, 1.75), (a, np.sqrt(4)), (2, a), (b.tolist(), a)]:
         expected = numpys(*(np.asarray(value, np.float64) for value in pair))
         assert_close(ours(*pair, device=device), expected, dtype)
     assert ours(a, device.tensor(b)).device == device

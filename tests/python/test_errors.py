@@ -150,6 +150,8 @@ def test_conv3d(changes, message):
         (lambda: vk.matmul(X, X), "matmul"),
         (lambda: vk.add(X, W), "broadcast"),
         (lambda: vk.add(X, X.astype(np.float64)), "type float64"),
+        (lambda: vk.maximum(X8, 300), "300 is outside the range of uint8"),
+        (lambda: vk.transpose(X, ()), "axes is empty"),
         (lambda: vk.add(X, "1"), "type <U1"),
         (lambda: vk.relu(X.astype("c8")), "type complex64"),
         (lambda: vk.gelu(X, "fast"), "approximate is 'fast'"),

@@ -72,6 +72,15 @@ def test_resize3d(check, x, options, position, rounding):
     )
 
 
+def test_a_scale_that_is_rounded_off_acts_as_in_pytorch(check, x):
+    scales = (1.5, 1.1, 0.8)
+    aligned = oracle.resample(x, (7, 6, 5), lambda i, n, m: i * (n - 1) / (m - 1))
+    check(vk.resize3d, aligned, None, scales, "trilinear", True)
+    scale_of = {5: 1.5, 6: 1, 7: 0.8}  # the axis that keeps its size is left alone
+    centred = oracle.resample(x, (7, 6, 5), lambda i, n, _: (i + 0.5) / scale_of[n] - 0.5)
+    check(vk.resize3d, centred, None, scales, "trilinear")
+
+
 def test_norms(check, x):
     check(vk.instance_norm, oracle.group_norm(x, 6))
     check(vk.instance_norm, oracle.group_norm(x, 6, 0.5) * WEIGHT, WEIGHT, eps=0.5)

@@ -98,7 +98,7 @@ def test_several_inputs_and_outputs(device):
         (lambda m: m(A, B, progress=True), "progress is True"),
         (lambda m: vk.Model(networks.convolution(), "host").prepare(), "dynamic shape (1, 1, 'd', 'h', 'w')"),
         (lambda m: vk.Model("nowhere.onnx", "host"), "nowhere.onnx"),
-        (lambda m: vk.Model(None, "host"), "path"),
+        (lambda m: vk.Model(None, "host"), "path is None"),
         (lambda m: vk.Model(networks.ARITHMETIC[:-9], "host"), "ONNX"),
         (lambda m: vk.Model(networks.DEMO, precision="f8"), "precision is 'f8'"),
         (lambda m: vk.Model(networks.DEMO, memory_limit="lots"), "a size such as '512M'"),

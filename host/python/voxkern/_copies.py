@@ -71,9 +71,11 @@ def transpose(
     out: Operand | None = None,
 ) -> Operand:
     """A dense copy with the axes in the order of `axes`, or reversed."""
-    order = () if axes is None else arguments.axes(axes, "axes")
+    source, order = as_operand(x, "input"), () if axes is None else arguments.axes(axes, "axes")
+    if axes is not None and not order and source.ndim:  # C would reverse them
+        raise Error(f"transpose: axes is empty, and the input has rank {source.ndim}")
     params = structs.TransposeParams(len(order), order)
-    return move(operator("transpose", transpose=params), [as_operand(x, "input")], device, out)
+    return move(operator("transpose", transpose=params), [source], device, out)
 
 
 @result_follows_input

@@ -67,13 +67,15 @@ def _as_partner(value: object, role: str, partner: object) -> Operand:
 
 def _combine(kind: str, a: object, b: object, device: str | Device, out: Operand | None) -> Operand:
     step = structs.Step(_KINDS[kind])
-    if type(a) in (int, float):
+    if isinstance(a, (int, float)):  # NumPy's float64 is a float too
         a, b, step.reversed = b, a, True
     sources = [_as_partner(a, "an input", b)]
-    if type(b) not in (int, float):
+    if not isinstance(b, (int, float)):
         sources.append(_as_partner(b, "an input", a))
         return _step(step, sources, _result_type(kind, sources, ()), device, out)
     dtype = _result_type(kind, sources, [b])
+    if dtype.kind in "iu" and not np.iinfo(dtype).min <= b <= np.iinfo(dtype).max:
+        raise Error(f"{kind}: {b} is outside the range of {dtype}")
     step.alpha = arguments.real(b, "the number")
     step.constant = dtype.kind == "f" or step.alpha == b
     if not step.constant:  # a whole number that float32 would round

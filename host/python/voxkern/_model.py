@@ -93,8 +93,10 @@ class Model:
         self._handle = library.ModelHandle()
         if isinstance(path, bytes):
             library.model_parse(self._device._handle, path, len(path), params, self._handle)
-        else:
+        elif isinstance(path, str | os.PathLike):
             library.model_load(self._device._handle, arguments.string(path, "path"), params, self._handle)
+        else:
+            raise arguments.wrong("path", path, "a path, or the bytes of an ONNX file")
         info = library.model_get_info(self._handle).contents
         self._inputs = tuple(map(_read_port, info.inputs[: info.input_count]))
         self._outputs = tuple(map(_read_port, info.outputs[: info.output_count]))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arguments as arguments
 from . import _structs as structs
-from ._arrays import FLOAT32, c_type, is_literal, native_dtype
+from ._arrays import FLOAT32, c_type, native_dtype
 from ._copies import copy
 from ._device import Device, Tensor
 from ._dispatch import compute, operator
@@ -68,7 +68,8 @@ def argmax(
 def _product(
     params: structs.MatmulParams, values: Sequence[object], device: str | Device, out: Operand | None
 ) -> Operand:
-    dtype = next((getattr(value, "dtype", FLOAT32) for value in values if not is_literal(value)), FLOAT32)
+    halves = any(getattr(value, "dtype", None) == np.float16 for value in values)
+    dtype = np.dtype(np.float16) if halves else FLOAT32  # of lists
     sources = [as_operand(value, role, dtype) for value, role in zip(values, "abc", strict=False)]
     return compute(operator("matmul", matmul=params), sources, device, out)
 

@@ -9,9 +9,9 @@ from . import _structs as structs
 from ._arguments import Padding, Triple
 from ._arrays import FLOAT32
 from ._device import Device, Tensor
-from ._dispatch import compute, operator
+from ._dispatch import compute, find_output, operator
 from ._library import Error
-from ._operands import Operand, as_operand, result_follows_input
+from ._operands import Operand, as_operand, describe, result_follows_input
 
 # PyTorch's modes, as ONNX's interpolation and coordinates.
 _MODES = {
@@ -107,13 +107,25 @@ def _set_size(params: structs.Resize3dParams, size: object, scale_factor: object
         raise arguments.wrong("scale_factor", scale_factor, "above 0")
 
 
+def _drop_scales_as_pytorch(op: structs.Operator, source: Operand) -> None:
+    """Unlike ONNX, it goes by the output's size alone where corners align or an axis keeps its size."""
+    result, _ = find_output(op, describe(source), 1)
+    params = op.resize3d
+    aligns = structs.COORDINATES[params.coordinates] == "align_corners"
+    first = 1 if structs.LAYOUTS[params.layout] == "NDHWC" else 2
+    for axis in range(3):
+        extent = result.shape[first + axis]
+        if extent and (aligns or extent == source.shape[first + axis]):
+            params.size[axis], params.scale[axis] = extent, 0
+
+
 @result_follows_input
 def resize3d(
     x: ArrayLike | Tensor,
     size: Triple | None = None,
     scale_factor: float | Sequence[float] | None = None,
     mode: str = "nearest",
-    align_corners: bool = False,
+    align_corners: bool | None = None,
     *,
     coordinates: str | None = None,
     nearest_mode: str = "floor",
@@ -127,7 +139,7 @@ def resize3d(
     """
     arguments.enum(mode, "mode", tuple(_MODES))
     interpolation, implied = _MODES[mode]
-    if arguments.flag(align_corners, "align_corners"):
+    if align_corners is not None and arguments.flag(align_corners, "align_corners"):
         if coordinates is not None:
             raise Error("resize3d takes either align_corners or coordinates")
         implied = "align_corners"
@@ -140,4 +152,7 @@ def resize3d(
         layout=arguments.layout(layout),
     )
     _set_size(params, size, scale_factor)
-    return compute(operator("resize3d", resize3d=params), [as_operand(x, "input", FLOAT32)], device, out)
+    source, op = as_operand(x, "input", FLOAT32), operator("resize3d", resize3d=params)
+    if size is None and coordinates is None and mode == "trilinear":
+        _drop_scales_as_pytorch(op, source)
+    return compute(op, [source], device, out)
