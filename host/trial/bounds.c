@@ -8,6 +8,7 @@ bool vxk_only_moves(const vxk_operator *op) {
     switch (op->kind) {
     case VXK_OPERATOR_CONV3D:
     case VXK_OPERATOR_POOL3D:
+    case VXK_OPERATOR_RESIZE3D:
     case VXK_OPERATOR_NORM:
     case VXK_OPERATOR_BATCH_NORM:
     case VXK_OPERATOR_MEAN:
@@ -15,7 +16,6 @@ bool vxk_only_moves(const vxk_operator *op) {
     case VXK_OPERATOR_SOFTMAX:
     case VXK_OPERATOR_MATMUL:
     case VXK_OPERATOR_ELEMENTWISE: return false;
-    case VXK_OPERATOR_RESIZE3D: return op->resize3d.interpolation == VXK_NEAREST;
     default: return true;
     }
 }

@@ -3,7 +3,7 @@
 
 #include <voxkern/trial.h>
 
-// Whether each output element is a copy of an input element, or a constant.
+// Whether each output element has the bits of an input element, or is a constant.
 bool vxk_only_moves(const vxk_operator *op);
 
 // The bound of vxk_compare() that the operator keeps on well conditioned data.

@@ -140,9 +140,11 @@ static void run_fused_case(selftest *s, vxk_trial *trial, const char *algorithm)
     vxk_case outcome = {.problem = problem};
     snprintf(outcome.result.algorithm, sizeof outcome.result.algorithm, "%s", algorithm);
     outcome.status = vxk_check_fusions(trial, algorithm, &s->fused, &outcome.result.difference);
+    // A plan does not take an algorithm that declines its fusions.
+    if (outcome.status == VXK_ERROR_UNSUPPORTED) return;
     vxk_report_case(outcome, s->params.report, s->params.user);
-    s->cases += outcome.status != VXK_ERROR_UNSUPPORTED;
-    s->failures += outcome.status != VXK_ERROR_UNSUPPORTED && outcome.status != VXK_OK;
+    s->cases++;
+    s->failures += outcome.status != VXK_OK;
 }
 
 // Returns whether the device ran the case.
