@@ -1,13 +1,14 @@
 import ast
 import re
 import shutil
+import sys
 
 import nibabel
 import numpy as np
 import pytest
 
 import networks
-from support import COMMAND, ROOT, run, run_python
+from support import COMMAND, ROOT, run
 
 
 def test_the_manuals_examples_run(tmp_path):
@@ -24,7 +25,7 @@ def test_the_manuals_examples_run(tmp_path):
         )
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     program = "".join(examples) + "print([counts, logits.shape, scores.shape, y.shape, y8.dtype.name])"
-    counts, *facts = ast.literal_eval(run_python(program, cwd=tmp_path).splitlines()[-1])
+    counts, *facts = ast.literal_eval(run(sys.executable, "-c", program, cwd=tmp_path).splitlines()[-1])
     assert facts == [(1, 6, 32, 32, 32), (1, 6, 32, 32, 32), (1, 32, 32, 32, 16), "uint8"]
 
     # Dask's workers agree with the main process, and nearly with the truth.

@@ -41,7 +41,7 @@ def environment(tmp_path_factory):
         if shutil.which("ccache"):
             patch.setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache")
             patch.setenv("CCACHE_DIR", os.environ.get("CCACHE_DIR") or str(tmp_path_factory.mktemp("ccache")))
-            patch.setenv("CCACHE_BASEDIR", os.sep)
+            patch.setenv("CCACHE_BASEDIR", os.environ.get("CCACHE_BASEDIR", os.sep))
         yield
 
 
