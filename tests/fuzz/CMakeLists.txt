@@ -28,3 +28,12 @@ endforeach()
 target_sources(fuzz_onnx PRIVATE ../onnx/cases.c)
 target_link_options(fuzz_onnx PRIVATE LINKER:--wrap=posix_memalign)
 target_sources(fuzz_problem PRIVATE ${PROJECT_SOURCE_DIR}/host/cli/problem_file.c)
+
+# Built always, so that lint sees it.
+add_library(onnx_mutator OBJECT onnx_mutator.c)
+add_dependencies(onnx_mutator voxkern_onnx_format)
+target_link_libraries(onnx_mutator PUBLIC test_support)
+target_include_directories(onnx_mutator SYSTEM PRIVATE ${PROTOBUF_C_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/generated)
+if(VOXKERN_LIBFUZZER)
+  target_link_libraries(fuzz_onnx PRIVATE onnx_mutator)
+endif()
