@@ -134,8 +134,8 @@ INLINE void write_result(const reduce_args *a, const column *c, finding f) {
 kernel void reduce(global const char *x, global char *y, reduce_args args) {
     local finding shared[MOST_GROUP];
     int id = (int)get_local_id(0);
-    i64 item = args.share.first + (i64)get_group_id(0), part = item % args.parts;
-    i64 position = item / args.parts * args.kept.lanes + id / args.kept.pitch % args.kept.lanes;
+    i64 item = args.share.first + (i64)get_group_id(0), part = take_position(&item, args.parts);
+    i64 position = item * args.kept.lanes + id / args.kept.pitch % args.kept.lanes;
     place p = place_of(&args.kept, 1, position);
     column c = {x + args.x_offset,
                 y + args.y_offset,

@@ -4,17 +4,12 @@
 // Build options:
 //   TYPE    of the elements
 //   KIND    WINDOW_MAX and so on
-//   INDEX   uint or ulong: holds the number of a work-item
+//   INDEX   uint, if that holds the number of every work-item
 #include "gpu/values.h"
+#include "lib/position.h"
 #include "lib/window.h"
 
 #define CHANNELS WINDOW_GPU_CHANNELS
-
-INLINE INDEX take_position(INDEX *index, INDEX extent) {
-    INDEX rest = *index / extent, position = *index - rest * extent;
-    *index = rest;
-    return position;
-}
 
 INLINE void take_tap(float *sums, global const char *x, i64 from, i64 stride, int channels, float weight) {
     float values[CHANNELS];

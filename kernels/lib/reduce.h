@@ -2,7 +2,7 @@
 #ifndef VXK_KERNELS_REDUCE_H
 #define VXK_KERNELS_REDUCE_H
 
-#include "lib/dialect.h"
+#include "lib/position.h"
 #include "lib/reduce_args.h"
 
 // A step of one side: its offsets in elements, and the positions from there to the end of the first axis.
@@ -16,8 +16,7 @@ INLINE place place_of(const reduce_side *side, int positions_per_step, i64 step)
     place p = {first * side->axes[0].from, first * side->axes[0].to, side->axes[0].extent - first};
     UNROLLED_FOR (int i = 1; i < REDUCE_AXES; i++) {
         if (i < side->rank) {
-            i64 position = outer % side->axes[i].extent;
-            outer /= side->axes[i].extent;
+            i64 position = take_position(&outer, side->axes[i].extent);
             p.from += position * side->axes[i].from;
             p.to += position * side->axes[i].to;
         }

@@ -17,7 +17,7 @@ typedef struct terms_args {
     i64 moments_offset, moments_end, terms_offset;
     i64 parts, channels, group_size, block;
     float epsilon;
-    int padding;
+    int team; // on GPUs, the work-items of an item, which is one group there
 } terms_args;
 
 #endif

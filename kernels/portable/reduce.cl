@@ -75,6 +75,25 @@ INLINE void write_values(const reduce_args *a, const tile *t, const folding *f, 
     }
 }
 
+// Where each vector has one result, joining neighbouring lanes of two vectors at a time gathers a vector of
+// results in far fewer steps.
+INLINE void write_gathered(const reduce_args *a, const tile *t, GLOBAL char *to, vec *values) {
+    bool sums = a->kind == REDUCE_SUM;
+    vec nothing = SPLAT(sums ? 0 : -INFINITY);
+    vint even = lane_numbers() * 2, live = lane_numbers() < t->span;
+    int count = t->vectors;
+    for (int i = 0; t->span < LANES && i < count; i++) values[i] = choose(live, values[i], nothing);
+    for (int round = 0; round < MOST_ROUNDS; round++, count = CEIL_DIV(count, 2)) {
+        ROLLED_FOR (int i = 0; i < count; i += 2) {
+            vec low = values[i], high = values[MIN(i + 1, count - 1)];
+            vec left = permute_pair(low, high, even), right = permute_pair(low, high, even + 1);
+            values[i / 2] = sums ? left + right : maximum(left, right);
+        }
+    }
+    for (int i = 0; i < count; i++, to += LANES * t->y_vector)
+        store_lanes(to, a->y_type, t->y_stride, MIN(LANES, t->vectors - i * LANES), values[i] / a->divisor);
+}
+
 INLINE void write_moments(const reduce_args *a, const tile *t, const folding *f, GLOBAL char *to,
                           const moments *records) {
     for (int i = 0; i < t->vectors; i++, to += t->y_vector) {
@@ -92,8 +111,8 @@ INLINE void write_moments(const reduce_args *a, const tile *t, const folding *f,
 
 INLINE void reduce_item(const reduce_args *a, const folding *f, GLOBAL const char *x, GLOBAL char *y,
                         i64 item) {
-    i64 part = item % a->parts, row = part * a->part_rows;
-    tile t = tile_of(a, x, y, element_size(a->y_type), item / a->parts);
+    i64 part = take_position(&item, a->parts), row = part * a->part_rows;
+    tile t = tile_of(a, x, y, element_size(a->y_type), item);
     totals all;
     if (a->kind == REDUCE_MOMENTS)
         for (int i = 0; i < t.vectors; i++) all.records[i] = (moments){SPLAT(0), SPLAT(0), SPLAT(0)};
@@ -103,6 +122,8 @@ INLINE void reduce_item(const reduce_args *a, const folding *f, GLOBAL const cha
     GLOBAL char *to = t.y + part * a->part_stride * element_size(a->y_type);
     if (a->kind == REDUCE_MOMENTS)
         write_moments(a, &t, f, to, all.records);
+    else if (t.width == 1)
+        write_gathered(a, &t, to, all.values);
     else
         write_values(a, &t, f, to, all.values);
 }

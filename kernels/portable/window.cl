@@ -1,6 +1,7 @@
 // Pooling and resizing. An item is a strip of an output row, for a block of channels. Its input rows are
 // combined into a line, with full vectors whatever the channel count, and the line is then combined along the
 // width: a voxel at a time, or several in one vector if they have few channels.
+#include "lib/position.h"
 #include "portable/window_rows.h"
 #include "portable/worker.h"
 
@@ -134,10 +135,10 @@ OUTLINED void compute_plane(window_job job, strip s, GLOBAL const char *x, GLOBA
 }
 
 INLINE position position_of(const window_args *a, i64 item) {
-    i64 plane = item / a->height.out, block = plane / a->depth.out;
-    i64 blocks = CEIL_DIV(a->channels.extent, a->block), entry = block / blocks;
-    return (position){entry / a->batch.extent, entry % a->batch.extent, block % blocks,
-                      (int)(plane % a->depth.out), (int)(item % a->height.out)};
+    int row = (int)take_position(&item, a->height.out), plane = (int)take_position(&item, a->depth.out);
+    i64 block = take_position(&item, CEIL_DIV(a->channels.extent, a->block));
+    i64 entry = take_position(&item, a->batch.extent);
+    return (position){item, entry, block, plane, row};
 }
 
 KERNEL void window(GLOBAL const char *x, GLOBAL char *y, GLOBAL float *workspace, GLOBAL int *tickets,

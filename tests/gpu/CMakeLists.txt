@@ -29,6 +29,12 @@ foreach(program float geometry quantized)
   add_family_test(desktop_${program} conv3d_${program} desktop "gpu_tiled;gpu_tensor;gpu_winograd")
 endforeach()
 
+# Pooling, resizing, norms and reductions. Their random cases build many programs, which Oclgrind does sooner.
+set(axis_programs pool3d_resize3d norm reduce)
+foreach(program IN LISTS axis_programs)
+  add_family_test(desktop_${program} ${program} desktop "" TEST_FILTER=a_*)
+endforeach()
+
 add_c_test(gpu_choice LABELS gpu)
 
 find_package(OpenCL REQUIRED)

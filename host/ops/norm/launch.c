@@ -60,8 +60,10 @@ vxk_status vxk_launch_norm_terms(vxk_device *device, const vxk_norm_problem *p, 
     launch.buffer_count--;
     VXK_TRY(vxk_device_kernel(device, "gpu/norm_terms.cl", "norm_terms", "", &launch.kernel));
     int group = vxk_largest_group(device, launch.kernel);
-    return vxk_share_among_groups(device, launch, &args.share, terms->shape[0] * p->channels / p->group_size,
-                                  group, work);
+    args.team = vxk_power_of_two_up_to(vxk_max(args.parts, 1) * p->group_size, group);
+    args.share.items = terms->shape[0] * p->channels / p->group_size;
+    return vxk_share_among_groups(device, launch, &args.share,
+                                  vxk_ceil_div(args.share.items, group / args.team), group, work);
 }
 
 static vxk_status apply_terms(vxk_device *device, int axis, const vxk_tensor *x, const vxk_tensor *terms,

@@ -76,8 +76,8 @@ static vxk_status launch_on_gpu(vxk_device *device, window_args *a, vxk_launch l
     a->share.items = a->batch.extent * vxk_ceil_div(a->channels.extent, WINDOW_GPU_CHANNELS) * a->depth.out *
                      a->height.out * a->width.out;
     char defines[48];
-    snprintf(defines, sizeof defines, "-DTYPE=%d -DKIND=%d -DINDEX=%s", a->type, a->kind,
-             a->share.items <= INT32_MAX / WINDOW_GPU_CHANNELS ? "uint" : "ulong");
+    snprintf(defines, sizeof defines, "-DTYPE=%d -DKIND=%d%s", a->type, a->kind,
+             a->share.items <= INT32_MAX / WINDOW_GPU_CHANNELS ? " -DINDEX=uint" : "");
     VXK_TRY(vxk_device_kernel(device, "gpu/window.cl", "window", defines, &launch.kernel));
     int group = vxk_largest_group(device, launch.kernel);
     launch.buffer_count = 2;
