@@ -61,6 +61,14 @@ if(OCLGRIND_DRIVER)
         PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND")
     endforeach()
   endforeach()
+  foreach(program IN LISTS axis_programs)
+    # Once the workspace has grown, it takes all that a norm's stages hand on there for uninitialised.
+    string(COMPARE NOTEQUAL ${program} norm without_workspace)
+    add_family_test(mali_oclgrind_${program} ${program} mali "" TEST_FILTER=random* TEST_CASES=24 TEST_MAX_ELEMENTS=800
+      OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
+      OCLGRIND_UNINITIALIZED=${without_workspace})
+    set_tests_properties(gpu_mali_oclgrind_${program} PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND")
+  endforeach()
 endif()
 
 find_file(VOXKERN_INTEL_DRIVER libintelocl.so DOC "Intel's OpenCL driver for CPUs, from intel-opencl-rt"
