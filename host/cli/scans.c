@@ -30,12 +30,17 @@ static bool is_pattern(const char *path) { return strstr(path, "{name}") || strs
 
 static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
 
+static int out_of_memory(void) {
+    cli_fail("out of memory");
+    return EXIT_FAILURE;
+}
+
 // Takes over `path`, which is NULL if there was no memory for it.
 static int add_path(cli_paths *paths, char *path) {
     char **items = path ? reallocarray(paths->items, paths->count + 1, sizeof *items) : NULL;
     if (!items) {
         free(path);
-        return cli_fail("out of memory");
+        return out_of_memory();
     }
     paths->items = items;
     items[paths->count++] = path;
@@ -118,7 +123,7 @@ static int name_outputs(const cli_arguments *arguments, const cli_scans *scans, 
         scan->preview = names_many(preview) || (scans->are_named && !is_png)
                             ? name_after(preview, input, ".png")
                             : strdup(preview);
-    if ((output && !scan->output) || (preview && !scan->preview)) return cli_fail("out of memory");
+    if ((output && !scan->output) || (preview && !scan->preview)) return out_of_memory();
     if (output && find_ending(scan->output) >= WRITABLE_ENDINGS)
         return cli_usage(arguments,
                          "the output '%s' ends in none of .npy, .nii and .nii.gz, nor in / for a folder",
@@ -171,9 +176,9 @@ static int check_overlap(const cli_arguments *arguments, const cli_scans *scans,
 }
 
 static int group_inputs(const cli_arguments *arguments, const cli_paths *inputs, cli_scans *scans) {
-    size_t count = scans->are_named ? inputs->count : 1;
+    size_t count = scans->are_named || inputs->count == 0 ? inputs->count : 1;
     scans->items = calloc(inputs->count + 1, sizeof *scans->items);
-    if (!scans->items) return cli_fail("out of memory");
+    if (!scans->items) return out_of_memory();
     scans->count = count;
     for (size_t i = 0; i < inputs->count; i++)
         TRY(add_channels(&scans->items[scans->are_named ? i : 0].inputs, inputs->items[i]));

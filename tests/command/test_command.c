@@ -12,8 +12,8 @@
 static void it_describes_itself(void **state) {
     (void)state;
     expect(0, "voxkern --version", "voxkern " VXK_VERSION "\n");
-    static const char *const commands[] = {"",         "demo", "phantom", "devices",
-                                           "selftest", "op",   "bench",   "tune"};
+    static const char *const commands[] = {"",        "run",      "inspect", "demo",  "phantom",
+                                           "devices", "selftest", "op",      "bench", "tune"};
     for (size_t i = 0; i < VXK_COUNT(commands); i++) {
         char line[64];
         snprintf(line, sizeof line, "voxkern %s --help", commands[i]);
