@@ -79,7 +79,9 @@ static void add_random(network *n, test_random *random) {
         break;
     default:
         add_conv3d(n, (vxk_conv3d_params){.padding = VXK_PAD_SAME}, kernel, random);
-        add(n, (vxk_operator){VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, {{.kind = VXK_STEP_ADD}}}}, skip);
+        add(n,
+            (vxk_operator){VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, .steps = {{.kind = VXK_STEP_ADD}}}},
+            skip);
     }
 }
 
@@ -153,7 +155,7 @@ static void what_is_not_local_is_named(void **state) {
         {VXK_OPERATOR_RESIZE3D, .resize3d = {.size = {12, 8, 8}, .layout = VXK_NCDHW}},
         {VXK_OPERATOR_RESHAPE, .shape = {5, {1, 2, 8, 4, 16}}},
         {VXK_OPERATOR_SLICE, .slice = {1, {{2, INT64_MAX, INT64_MIN, -1}}}},
-        {VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, {{.kind = VXK_STEP_ADD}}}},
+        {VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, .steps = {{.kind = VXK_STEP_ADD}}}},
     };
     for (const vxk_operator *op = operators; op < operators + VXK_COUNT(operators); op++) {
         network n = start(SHAPE(VXK_F32, 1, 2, 8, 8, 8));

@@ -22,8 +22,8 @@ static vxk_status measure_pass(const vxk_job *job, double *bytes) {
     *bytes =
         (double)(memory->peak - (vxk_device_get_info(device)->shares_host_memory ? memory->arguments : 0));
     vxk_plan_destroy(plan);
-    if (!vxk_job_reads_in_place(job)) *bytes += vxk_dense_bytes(&network->x);
-    if (!vxk_job_writes_in_place(job)) *bytes += vxk_dense_bytes(&network->y);
+    if (!vxk_job_reads_in_place(job)) *bytes += vxk_count_bytes(&network->x);
+    if (!vxk_job_writes_in_place(job)) *bytes += vxk_count_bytes(&network->y);
     return VXK_OK;
 }
 
@@ -75,7 +75,7 @@ vxk_status vxk_job_fit_memory(vxk_job *job) {
     double limit = (double)job->params->memory_limit, pass = 0;
     if (limit == 0) limit = DEVICE_SHARE * (double)vxk_device_get_info(vxk_model_get_device(model))->memory;
     double held = (double)job->params->memory_in_use + (double)vxk_model_get_info(model)->weight_bytes +
-                  job->scan.bytes + vxk_dense_bytes(&job->result);
+                  job->scan.bytes + vxk_count_bytes(&job->result);
     job->tiling = vxk_single_tile(&job->window);
     VXK_TRY(measure_pass(job, &pass));
 

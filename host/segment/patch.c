@@ -11,7 +11,7 @@ vxk_tensor vxk_volume_like(vxk_dtype dtype, int64_t batch, int64_t channels, con
         .dtype = dtype, .rank = 5, .shape = {batch, channels, extents[0], extents[1], extents[2]}};
 }
 
-double vxk_dense_bytes(const vxk_tensor *like) {
+double vxk_count_bytes(const vxk_tensor *like) {
     double bytes = (double)vxk_dtype_size(like->dtype);
     for (int i = 0; i < like->rank; i++) bytes *= (double)like->shape[i];
     return bytes;

@@ -20,7 +20,7 @@ static inline int64_t vxk_patch_end(const vxk_patch *patch, int axis) {
 vxk_tensor vxk_volume_like(vxk_dtype dtype, int64_t batch, int64_t channels, const int64_t extents[3]);
 
 // In floating point, since sizes that are only being considered may overflow.
-double vxk_dense_bytes(const vxk_tensor *like);
+double vxk_count_bytes(const vxk_tensor *like);
 
 bool vxk_same_extents(const int64_t a[3], const int64_t b[3]);
 

@@ -49,7 +49,7 @@ vxk_status vxk_job_lay_result(vxk_job *job) {
     const vxk_network *window = &job->window;
     job->result = window->y;
     if (!window->is_volume) return VXK_OK;
-    VXK_REQUIRE(vxk_dense_bytes(&window->y) > 0, "the model's output of %s is empty",
+    VXK_REQUIRE(vxk_count_bytes(&window->y) > 0, "the model's output of %s is empty",
                 vxk_format_extents(window->y.shape, 5).text);
     if (job->blends && job->params->argmax) {
         vxk_argmax_params labels;

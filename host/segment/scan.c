@@ -127,7 +127,7 @@ vxk_status vxk_scan_open(const vxk_array *parts, size_t count, const vxk_segment
         VXK_TRY(vxk_view_part(&parts[i], layout, &view));
         if (i > 0) VXK_TRY(check_part(parts, i, &first, &view));
         scan->channel_count += view.shape[VXK_CHANNELS];
-        scan->bytes += vxk_dense_bytes(&view);
+        scan->bytes += vxk_count_bytes(&view);
     }
     VXK_TRY(find_turn(scan, params));
     scan->batch = first.shape[VXK_BATCH];
@@ -163,7 +163,7 @@ static vxk_status read_channel(const vxk_scan *scan, vxk_device *host, const vxk
     memcpy(from.origin, scan->origin, sizeof from.origin);
     vxk_tensor x = vxk_patch_within(&from, to), y = vxk_patch_within(to, &from);
     float *values = (float *)((char *)to->view.data + to->view.offset);
-    size_t size = (size_t)vxk_dense_bytes(&to->view);
+    size_t size = (size_t)vxk_count_bytes(&to->view);
     if (!vxk_same_extents(vxk_extents(&y), vxk_extents(&to->view))) memset(values, 0, size);
     vxk_elementwise_params steps = normalizing_steps(scan->normalization, &channel->statistics);
     VXK_TRY(vxk_elementwise(host, &steps, &x, 1, &y));

@@ -80,11 +80,11 @@ vxk_tensor vxk_carry_like(const vxk_windows *windows, int axis) {
 
 double vxk_blending_bytes(const vxk_windows *windows) {
     vxk_tensor like = vxk_window_sums_like(windows);
-    double bytes = vxk_dense_bytes(&like);
+    double bytes = vxk_count_bytes(&like);
     bytes += bytes / (double)(like.shape[VXK_BATCH] * like.shape[VXK_CHANNELS]); // the weights
     for (int axis = 0; axis < 3; axis++) {
         like = vxk_carry_like(windows, axis);
-        bytes += vxk_dense_bytes(&like);
+        bytes += vxk_count_bytes(&like);
     }
     return bytes;
 }

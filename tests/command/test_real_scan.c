@@ -23,6 +23,7 @@ static int64_t count_wrong_labels(const vxk_tensor *labels, const uint8_t expect
 }
 
 static void segment_within(vxk_device *device, uint64_t limit) {
+    if (*SANITIZERS) skip_test("it would take minutes under a sanitizer");
     vxk_array scan = read_shared("real/t1_native.nii.gz"), expected = read_shared("real/labels_256.nii.gz");
     vxk_model *model = NULL;
     assert_ok(vxk_model_load(device, shared_path("real/meshnet5_gwm.onnx").text, NULL, &model));

@@ -198,13 +198,11 @@ static void a_terminal_gets_a_bar_and_ctrl_c_leaves_nothing(void **state) {
     assert_string_equal(out, "kept");
 }
 
-// All scores would take 780 MiB, and their overlaps alone 100.
+// All scores would take 750 MiB. A child inherits this program's peak, so this test runs first.
 static void the_limit_holds_for_the_process(void **state) {
     (void)state;
     struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    if (usage.ru_maxrss > 16 << 10)
-        skip_test("a child would inherit this program's peak, as under a sanitizer");
+    if (*SANITIZERS) skip_test("a sanitizer takes memory of its own");
     write_onnx("m.onnx", ANY_SIZE "const k f32[100,1,1,1,1]; y = Conv x k;" ANY_OUTPUT);
     write_scan("a.nii", SHAPE(VXK_U8, 56, 176, 200));
     int status = 0;

@@ -140,8 +140,8 @@ static void another_resolution_lies_where_it_came_from(void **state) {
     static const char *const texts[] = {ANY_SIZE
                                         "y = AveragePool x kernel_shape=[2,2,2] strides=[2,2,2];" ANY_OUTPUT,
                                         ANY_SIZE "y = AveragePool x kernel_shape=[3,3,3];" ANY_OUTPUT,
-                                        "input x f32[1,1,12,12,12]; y = AveragePool x kernel_shape=[3,3,3] "
-                                        "strides=[3,3,3]; output y f32[1,1,4,4,4];"};
+                                        ("input x f32[1,1,12,12,12]; output y f32[1,1,4,4,4];"
+                                         "y = AveragePool x kernel_shape=[3,3,3] strides=[3,3,3];")};
     vxk_array scan = random_array(SHAPE(VXK_F32, 12, 12, 12));
     scan.geometry = ras;
     for (int i = 0; i < 3; i++) {
@@ -160,13 +160,17 @@ static void another_resolution_lies_where_it_came_from(void **state) {
     vxk_array_free(&scan);
 }
 
+enum { MOST_VALUES = 7 };
+typedef double values_list[MOST_VALUES];
+
 // `expected` holds the result's type and shape, and `values` its elements.
 static void check_model(const char *text, vxk_segment_params params, vxk_tensor x, vxk_tensor expected,
-                        const double *values) {
+                        const values_list values) {
     vxk_model *model = on_host(text);
     vxk_array scan = random_array(x), y = random_array(expected);
     for (int64_t i = 0; i < count_elements(&x); i++) set_element(&scan.tensor, i, (double)i);
-    for (int64_t i = 0; i < count_elements(&expected); i++) set_element(&y.tensor, i, values[i]);
+    for (int64_t i = 0; i < vxk_min(count_elements(&expected), MOST_VALUES); i++)
+        set_element(&y.tensor, i, values[i]);
     assert_result(segment(model, &scan, params), &y.tensor);
     vxk_array_free(&scan);
     vxk_array_free(&y);
@@ -178,24 +182,25 @@ static void other_kinds_of_model_run(void **state) {
     const vxk_segment_params plain = {0}, best = {.argmax = true};
     const vxk_tensor row = SHAPE(VXK_S16, 1, 1, 3), pair = SHAPE(VXK_U8, 2, 1, 1, 2);
     check_model("input x f16[1,1,1,1,3]; y = Add x x; output y f16[1,1,1,1,3];", plain, row,
-                SHAPE(VXK_F16, 1, 1, 3), (double[]){0, 2, 4});
+                SHAPE(VXK_F16, 1, 1, 3), (values_list){0, 2, 4});
     check_model("input x u8[1,1,1,1,3]; y = Cast x to=6; output y s32[1,1,1,1,3];", plain, row,
-                SHAPE(VXK_S32, 1, 1, 3), (double[]){0, 1, 2});
+                SHAPE(VXK_S32, 1, 1, 3), (values_list){0, 1, 2});
     check_model("input a f32[1,1,1,1,2]; input b f32[1,1,1,1,2]; s = Sub a b; y = Add a b; output s "
                 "f32[1,1,1,1,2]; output y f32[1,1,1,1,2];",
-                (vxk_segment_params){.output_name = "y"}, pair, SHAPE(VXK_F32, 1, 1, 1, 2), (double[]){2, 4});
+                (vxk_segment_params){.output_name = "y"}, pair, SHAPE(VXK_F32, 1, 1, 1, 2),
+                (values_list){2, 4});
     check_model("input x f32[1,2,1,1,2]; y = ArgMax x axis=1 keepdims=0; output y s64[1,1,1,2];", plain, pair,
-                SHAPE(VXK_S64, 1, 1, 2), (double[]){1, 1});
+                SHAPE(VXK_S64, 1, 1, 2), (values_list){1, 1});
     check_model("input x f32[1,d=1,h=1,w=2,2]; y = Mul x f32[2]{2,1}; output y f32[1,d=1,h=1,w=2,2];", best,
-                SHAPE(VXK_F32, 1, 1, 2, 2), SHAPE(VXK_U8, 1, 1, 2), (double[]){1, 0});
+                SHAPE(VXK_F32, 1, 1, 2, 2), SHAPE(VXK_U8, 1, 1, 2), (values_list){1, 0});
     check_model(ANY_SIZE "y = Mul x f32[300,1,1,1]{0..};" ANY_OUTPUT, best, row, SHAPE(VXK_U16, 1, 1, 3),
-                (double[]){0, 299, 299});
-    check_model(CLASSIFIER, plain, row, SHAPE(VXK_F32, 1, 7), (double[]){0, 3, 1, 5, 2, 4, -1});
-    check_model(CLASSIFIER, best, row, SHAPE(VXK_U8, 1), (double[]){3});
+                (values_list){0, 299, 299});
+    check_model(CLASSIFIER, plain, row, SHAPE(VXK_F32, 1, 7), (values_list){0, 3, 1, 5, 2, 4, -1});
+    check_model(CLASSIFIER, best, row, SHAPE(VXK_U8, 1), (values_list){3});
     check_model("input x f32[1,3]; y = Add x x; output y f32[1,3];", plain, SHAPE(VXK_F64, 3),
-                SHAPE(VXK_F32, 1, 3), (double[]){0, 2, 4});
+                SHAPE(VXK_F32, 1, 3), (values_list){0, 2, 4});
     check_model("input x f32[1,3]; y = Add x x; output y f32[1,3];", best, SHAPE(VXK_F32, 3),
-                SHAPE(VXK_U8, 1), (double[]){2});
+                SHAPE(VXK_U8, 1), (values_list){2});
 }
 
 static void what_does_not_suit_is_refused(void **state) {

@@ -1,6 +1,7 @@
 // Each allocation, start of a thread and OpenCL call fails in turn. The outcome is an error with its reason,
 // or the right result; and nothing is left behind.
 #include "faults/injection.h"
+#include "faults/scan.h"
 #include "faults/workloads.h"
 #include "runtime/mock_opencl.h"
 #include "support/harness.h"
@@ -130,6 +131,8 @@ static void while_tuning(void **state) {
     fail_each_call(NULL, (workload){"conv3d:f32,in=2x3x4,cin=2,cout=3,kernel=1,algorithm=direct", tune});
 }
 
+static void while_segmenting(void **state) { fail_each_call(device_of(state), scan_workload()); }
+
 int main(void) {
     set_up_workloads();
     const struct CMUnitTest tests[] = {
@@ -139,6 +142,7 @@ int main(void) {
         ON_DEVICE(on_a_phone, "opencl"),
         ON_DEVICE(on_a_gpu_with_its_own_memory, "opencl"),
         ON_DEVICE(while_tuning, "host"),
+        ON_DEVICE(while_segmenting, "host"),
     };
     return RUN_TESTS(tests);
 }
