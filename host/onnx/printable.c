@@ -6,9 +6,12 @@
 
 onnx_text vxk_onnx_shown(const char *name) {
     onnx_text shown;
-    size_t length = strlen(name),
+    // Every node may show one name, so a huge one is not read to its end.
+    enum { MAX_LENGTH = 1024 };
+    size_t length = strnlen(name, MAX_LENGTH),
            skipped = length < sizeof shown ? 0 : length - (sizeof shown - sizeof "...");
-    snprintf(shown.text, sizeof shown, "%s%s", skipped ? "..." : "", name + skipped);
+    snprintf(shown.text, sizeof shown, "%s%.*s", skipped ? "..." : "", (int)(length - skipped),
+             name + skipped);
     vxk_make_printable(shown.text);
     return shown;
 }

@@ -265,6 +265,11 @@ const onnx_case onnx_cases[] = {
      NULL, "conv3d:u8"},
     QLINEAR_CONV("QLinearConv", "u8", "u8", "[3]{128}", "conv3d:u8"),
     QLINEAR_CONV("a zero point for each filter needs floats", "u8", "u8", "[3]{120,128,130}", "conv3d:f32"),
+    {"a bias that could overflow needs floats",
+     "input q u8[1,1,2]{0,255}; const z u8[]{0}; const s f32[]{1}; y = QLinearConv q s z u8[1,1,1]{255} s z "
+     "f32[]{16777216} z s32[1]{2147483000};"
+     "output y u8[1,1,2]{128};",
+     NULL, "conv3d:f32"},
     CASE("ONNX Runtime's quantized operators", HALVES
          "s = com.microsoft:QLinearAdd a h z a h - f32[]{1} z; m = com.microsoft:QLinearMul a h z a h z h z;"
          "g = com.microsoft:QLinearGlobalAveragePool a h z h z channels_last=0; c = "

@@ -4,7 +4,7 @@
 #include <math.h>
 
 static vxk_operator one_step(vxk_step step) {
-    return (vxk_operator){VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, {step}}};
+    return (vxk_operator){VXK_OPERATOR_ELEMENTWISE, .elementwise = {1, .steps = {step}}};
 }
 
 static vxk_value apply(onnx_importer *im, vxk_step step, vxk_value x) {

@@ -19,7 +19,7 @@ static bool take_parameters(onnx_importer *im, onnx_quantized q, int64_t most, o
     *scales = vxk_onnx_reals(im, q.scale);
     onnx_integers zeros = vxk_onnx_integers(im, q.zero);
     bool fits = scales->count && (scales->count == 1 || (int64_t)scales->count == most) &&
-                (!zeros.values || zeros.count == 1 || (int64_t)zeros.count == most);
+                (q.zero == ONNX_NONE || zeros.count == 1 || (int64_t)zeros.count == most);
     for (size_t i = 0; i < scales->count; i++) fits &= scales->values[i] > 0 && isfinite(scales->values[i]);
     for (size_t i = 0; i < zeros.count; i++) fits &= zeros.values[i] == zeros.values[0];
     *zero = zeros.count ? (int32_t)zeros.values[0] : 0;
@@ -64,10 +64,19 @@ static bool take_bias(onnx_importer *im, const vxk_quantization *q, vxk_value *b
     return true;
 }
 
-// The floats serve where a sum could overflow, and they name any fault of the model's.
+// A filter that training left near zero has a tiny scale, and so a bias near the end of the range.
+static bool sums_fit(onnx_importer *im, const quantized_conv *c) {
+    vxk_tensor weights = vxk_onnx_describe(im, c->weights.stored);
+    onnx_integers bias = vxk_onnx_integers(im, c->bias);
+    int64_t largest = 0;
+    for (size_t i = 0; i < bias.count; i++) largest = vxk_max(largest, imaxabs(bias.values[i]));
+    return largest + vxk_onnx_product(&weights, 1, weights.rank) * UINT8_MAX * UINT8_MAX <= INT32_MAX;
+}
+
+// The floats serve where the 8-bit convolution refuses, and they name any fault of the model's.
 static vxk_value try_8bit(onnx_importer *im, onnx_settings s, quantized_conv c) {
     if (!take_quantization(im, &c, &s.op.quantization) || !take_bias(im, &s.op.quantization, &c.bias) ||
-        im->status != VXK_OK)
+        !sums_fit(im, &c) || im->status != VXK_OK)
         return ONNX_NONE;
     vxk_value y = vxk_onnx_convolve(im, &s, c.x.stored, c.weights.stored, c.bias);
     if (im->status == VXK_ERROR_ARGUMENT) im->status = VXK_OK;

@@ -87,9 +87,9 @@ static vxk_value add_layer_norm(onnx_importer *im, const onnx_settings *s) {
                       {vxk_onnx_product(&tensor, 0, axis), 1, vxk_onnx_product(&tensor, axis, tensor.rank)}};
     vxk_value y =
         vxk_onnx_reshape(im, ONNX_ADD(im, &s->op, vxk_onnx_reshape(im, x, rows)), vxk_onnx_shape_of(&tensor));
-    vxk_operator affine = {
-        VXK_OPERATOR_ELEMENTWISE,
-        .elementwise = {bias == ONNX_NONE ? 1 : 2, {{.kind = VXK_STEP_MUL}, {.kind = VXK_STEP_ADD}}}};
+    vxk_operator affine = {VXK_OPERATOR_ELEMENTWISE,
+                           .elementwise = {bias == ONNX_NONE ? 1 : 2,
+                                           .steps = {{.kind = VXK_STEP_MUL}, {.kind = VXK_STEP_ADD}}}};
     y = ONNX_ADD(im, &affine, y, vxk_onnx_input(im, 1), bias);
     vxk_tensor result = vxk_onnx_describe(im, y);
     ONNX_REQUIRE(im, vxk_onnx_same_shape(&tensor, &result), "its scale or bias does not broadcast to %s",
