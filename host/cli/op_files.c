@@ -72,7 +72,10 @@ static int tile_along_axis(job *j) {
     int64_t axis = 0, count = 0;
     TRY(cli_integer(j->arguments, "axis", -VXK_MAX_RANK, &axis));
     TRY(cli_integer(j->arguments, "count", 0, &count));
-    return cli_check(vxk_tile_along_axis(j->xs, (int)axis, count, &j->op.tile));
+    vxk_tile_params params;
+    TRY(cli_check(vxk_tile_along_axis(j->xs, (int)axis, count, &params)));
+    j->op.tile = params;
+    return 0;
 }
 
 static int read_inputs(job *j) {

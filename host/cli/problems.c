@@ -112,12 +112,13 @@ static bool repeats_earlier_layer(const vxk_plan_info *plan, size_t index) {
 
 static int list_convolutions(const attempt *a, const char *path, const vxk_plan_info *plan,
                              cli_problems *layers) {
-    for (size_t i = 0; i < plan->layer_count; i++)
-        if (*plan->layers[i].problem && !repeats_earlier_layer(plan, i))
-            TRY(cli_problems_add(layers, plan->layers[i].problem, NULL, path));
-    if (layers->count == 0) return cli_fail("%s has no convolutions", path);
     const char *wanted = cli_value(a->arguments, "only");
-    return wanted ? keep_only(wanted, layers) : 0;
+    for (size_t i = 0; i < plan->layer_count; i++) {
+        const char *problem = plan->layers[i].problem;
+        if (*problem && (!wanted || strstr(problem, wanted)) && !repeats_earlier_layer(plan, i))
+            TRY(cli_problems_add(layers, problem, NULL, path));
+    }
+    return layers->count ? 0 : cli_fail("%s has no %sconvolutions", path, wanted ? "such " : "");
 }
 
 static int try_model(const attempt *a, const char *path) {

@@ -10,6 +10,7 @@
 #define AT(member) offsetof(vxk_operator, member)
 #define ROW(kind, key, form, member, ...)                                                                    \
     { VXK_OPERATOR_##kind, key, &vxk_##form##_form, .field = AT(member), __VA_ARGS__ }
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is part of a designator
 #define LAYOUT(kind, member) ROW(kind, "layout", word, member.layout, .words = "NDHWC|NCDHW")
 #define WINDOW(kind, member)                                                                                 \
     ROW(kind, "stride", triple, member.stride, .least = 1),                                                  \
@@ -17,6 +18,7 @@
         ROW(kind, "pad", padding, member.padding, .companion = AT(member.pad_before)),                       \
         ROW(kind, "pad_after", far_padding, member.pad_after),                                               \
         ROW(kind, "ceil_mode", flag, member.ceil_mode)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const vxk_parameter parameters[] = {
     WINDOW(CONV3D, conv3d),

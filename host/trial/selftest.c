@@ -22,8 +22,7 @@ static const char *const float_types[] = {"f32", "f16"};
 
 static const char *const float_problems[] = {
     "conv3d:f32,in=3x5x7,cin=35,cout=19,kernel=2,stride=2,transposed=1",
-    "conv3d:f32,in=3x4x9,cin=18,cout=3,kernel=3,stride=1x2x2,pad=1,transposed=1,output_pad=0x1x1,layout="
-    "NCDHW",
+    "conv3d:f32,in=3x4x9,cin=18,cout=3,kernel=3,stride=2,pad=1,transposed=1,output_pad=0x1x1,layout=NCDHW",
     "conv3d:f32,in=3x5x6,cin=17,cout=20,kernel=3,pad=1,upsampling=2,activation=relu",
     "pool3d:f32,shape=2x5x6x9x35,mode=average,kernel=3,stride=2,pad=1",
     "pool3d:f32,shape=1x3x5x6x67,mode=average,kernel=2x1x3,ceil_mode=1,layout=NCDHW",

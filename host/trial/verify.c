@@ -70,8 +70,9 @@ static double squared_norm(const vxk_tensor *dense) {
 // The operator's result on the magnitudes of its inputs, where no term cancels another.
 static vxk_status measure_magnitudes(const vxk_operator *op, const vxk_tensor *xs, size_t count,
                                      const vxk_tensor *y, double *squared) {
-    static const vxk_operator magnitude = {VXK_OPERATOR_ELEMENTWISE,
-                                           .elementwise = {1, {{VXK_STEP_LEAKY_RELU, .alpha = -1}}}};
+    static const vxk_operator magnitude = {
+        VXK_OPERATOR_ELEMENTWISE,
+        .elementwise = {.step_count = 1, .steps = {{VXK_STEP_LEAKY_RELU, .alpha = -1}}}};
     vxk_tensors terms, sums = {0};
     vxk_status status = vxk_tensors_create_mixed(NULL, xs, count, count, &terms);
     for (size_t i = 0; status == VXK_OK && i < count; i++)

@@ -29,7 +29,7 @@ SUITES = (
 ON_LAYERS, ON_NETWORKS = {"f32", "u8", "f16", "ncdhw", "interfaces"}, {"networks", "scan", "scaling"}
 PARTS = {"operators": ("operators", "commands"), "scaling": ("volume", "nodes")}
 FULL, QUICK = turns.Pace(rounds=7, seconds=0.15), turns.Pace(rounds=3, seconds=0.03)
-# Suites of many problems or of long ones. A turn has at least two runs, unless one takes over two seconds.
+# Suites of many problems or of long ones.
 BRIEF, SINGLE = turns.Pace(rounds=3, seconds=0.01), turns.Pace(rounds=1, seconds=0.01)
 PACES = dict.fromkeys(("networks", "scan", "operators", "volume", "nodes"), BRIEF) | {"commands": SINGLE}
 

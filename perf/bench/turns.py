@@ -253,7 +253,8 @@ def _judge(case: Case, match: Match, outcomes: dict[Side, Outcome]) -> Row:
     if len(match.baselines) > 1:
         row.detail = f"{row.detail} {best.label} {theirs.detail}".strip()
     turns = ours.turns + theirs.turns
-    row.disturbed = sum(turn.lost for turn in turns) > DISTURBANCE * sum(turn.duration for turn in turns)
+    lost, duration = sum(turn.lost for turn in turns), sum(turn.duration for turn in turns)
+    row.disturbed = match.measure != "memory" and lost > DISTURBANCE * duration
     if match.tolerance is not None:
         row.error = difference(*(np.load(o.output, mmap_mode="r") for o in (ours, outcomes[ran[0]])))
         row.failed = not row.error <= (

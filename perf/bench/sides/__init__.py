@@ -10,7 +10,7 @@ import numpy as np
 
 from ..cases import Array
 
-TOO_LONG_TO_REPEAT = 2.0  # seconds
+TOO_LONG_TO_REPEAT, HIDES_A_COLD_START = 2.0, 0.3  # seconds
 THREADS = int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0))))
 
 
@@ -37,7 +37,7 @@ def least_time(*variants: Callable[[], object]) -> Callable[[float], float]:
     def measure(run: Callable[[], object], seconds: float) -> float:
         least, runs, begun = math.inf, 0, time.perf_counter()
         # The first run of a turn finds the threads asleep and the caches cold.
-        while time.perf_counter() - begun < (seconds if runs > 1 else TOO_LONG_TO_REPEAT):
+        while time.perf_counter() - begun < (seconds if runs > 1 else max(seconds, HIDES_A_COLD_START)):
             start = time.perf_counter()
             run()
             least, runs = min(least, time.perf_counter() - start), runs + 1

@@ -7,7 +7,7 @@ import torch
 from ... import modules
 from ...cases import Array
 from ...networks import Network
-from .. import Job, least_time
+from .. import TOO_LONG_TO_REPEAT, Job, least_time
 from ..pytorch import version
 from . import network_job
 
@@ -27,9 +27,9 @@ def prepare(network: Network, device: str = "cpu") -> Job:
 
     def trial(layout: torch.memory_format) -> float:
         module.to(memory_format=layout)
-        if device != "cpu":  # cuDNN's first run is a search, however long it takes
-            infer(layout)
-        return least_time(functools.partial(infer, layout))(0)
+        time = least_time(functools.partial(infer, layout))
+        first = time(0)  # which chooses kernels; cuDNN's search may take long
+        return first if device == "cpu" and first > TOO_LONG_TO_REPEAT else time(0)
 
     best = min((torch.contiguous_format, torch.channels_last_3d), key=trial)
     module.to(memory_format=best)

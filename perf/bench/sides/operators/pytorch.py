@@ -58,18 +58,17 @@ def _prelu(p: Problem, x: Tensor, slopes: Tensor) -> Tensor:
     return functional.prelu(x.movedim(axis, 1), slopes.flatten()).movedim(1, axis)
 
 
-_VOLUME_CALLS: Calls = {
-    "conv3d": _conv3d,
-    "pool3d": _pool3d,
-    "upsample3d": lambda p, x: functional.interpolate(x, scale_factor=p["factors"]),
-    "resize3d": lambda p, x: functional.interpolate(x, p["size"], mode=p["mode"]),
-    "norm": lambda p, x, scale, bias: functional.group_norm(x, p["groups"], scale, bias),
-    "batch_norm": lambda p, x, scale, bias, mean, variance: functional.batch_norm(
-        x, mean, variance, scale, bias
-    ),
-}
+def _batch_norm(p: Problem, x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    return functional.batch_norm(x, mean, variance, scale, bias)
+
+
 _CALLS: Calls = {
-    **{name: _on_volumes(function) for name, function in _VOLUME_CALLS.items()},
+    "conv3d": _on_volumes(_conv3d),
+    "pool3d": _on_volumes(_pool3d),
+    "upsample3d": _on_volumes(lambda p, x: functional.interpolate(x, scale_factor=p["factors"])),
+    "resize3d": _on_volumes(lambda p, x: functional.interpolate(x, p["size"], mode=p["mode"])),
+    "norm": _on_volumes(lambda p, x, scale, bias: functional.group_norm(x, p["groups"], scale, bias)),
+    "batch_norm": _on_volumes(_batch_norm),
     **plainly(
         {
             name: getattr(torch, name)
