@@ -74,9 +74,19 @@ static void check_output(test_tensor *y, const test_tensor *expected) {
     free_tensor(y);
 }
 
+static void check_pad(vxk_device *device, const vxk_pad_params *params, test_tensor x, test_random *random) {
+    fill_random(&x.view, random);
+    vxk_tensor like;
+    assert_ok(vxk_pad_output(params, &x.view, &like));
+    test_tensor y = any_tensor(like, random), expected = dense_tensor(like);
+    assert_ok(vxk_pad(named_device("reference"), params, &x.view, &expected.view));
+    assert_ok(vxk_pad(device, params, &x.view, &y.view));
+    check_output(&y, &expected);
+    free_tensor(&x), free_tensor(&expected);
+}
+
 static void check_random_pad(vxk_device *device, test_random *random) {
     test_tensor x = any_tensor(random_shape(random), random);
-    fill_random(&x.view, random);
     vxk_pad_params params = {.mode = (vxk_pad_mode)random_int(random, 0, VXK_PAD_REFLECT),
                              .value = (double)random_int(random, -1, 1)};
     for (int i = 0; i < x.view.rank; i++) {
@@ -84,13 +94,7 @@ static void check_random_pad(vxk_device *device, test_random *random) {
         params.before[i] = random_int(random, -(x.view.shape[i] - 1) / 2, 5);
         params.after[i] = random_int(random, -(x.view.shape[i] - 1) / 2, 5);
     }
-    vxk_tensor like;
-    assert_ok(vxk_pad_output(&params, &x.view, &like));
-    test_tensor y = any_tensor(like, random), expected = dense_tensor(like);
-    assert_ok(vxk_pad(named_device("reference"), &params, &x.view, &expected.view));
-    assert_ok(vxk_pad(device, &params, &x.view, &y.view));
-    check_output(&y, &expected);
-    free_tensor(&x), free_tensor(&expected);
+    check_pad(device, &params, x, random);
 }
 
 // Splitting has to bring the inputs back.
@@ -123,6 +127,9 @@ static void matches_the_reference(void **state) {
         check_random_pad(device, &random);
         check_random_concat(device, &random);
     }
+    // Large, and not padded along the fastest axis: only the borders are filled.
+    check_pad(device, &(vxk_pad_params){{1, 2}, {3, -1}, .value = 7},
+              dense_tensor(SHAPE(VXK_S16, 60, 70, 16)), &random);
     vxk_device_destroy(device);
 }
 

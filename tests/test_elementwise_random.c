@@ -11,7 +11,7 @@ typedef enum flavour { FLOATS, ANY_TYPES, INTEGERS, CONVERSION, FLAVOURS } flavo
 typedef struct chain_case {
     test_random random;
     flavour flavour;
-    bool has_one_type;
+    bool has_one_type, prefers_comparing;
     vxk_tensor shape;
     vxk_elementwise_params params;
     size_t count;
@@ -42,7 +42,8 @@ static vxk_step random_step(chain_case *c) {
     test_random *random = &c->random;
     float unit = c->flavour == INTEGERS ? 1 : 0.3F;
     vxk_step step = {.kind = kinds[random_int(random, 0, VXK_COUNT(kinds) - 1 - (c->flavour == INTEGERS))]};
-    if (random_chance(random, 30)) step.kind = kinds[random_int(random, 0, 2)];
+    if (random_chance(random, 50))
+        step.kind = kinds[random_int(random, 0, 2) + (c->prefers_comparing ? 3 : 0)];
     step.alpha = unit * (float)random_int(random, -9, 3);
     step.beta = unit * (float)random_int(random, 1, 300);
     step.constant = c->count == VXK_MAX_ELEMENTWISE_INPUTS || random_chance(random, 25);
@@ -110,6 +111,7 @@ static void make_chain(chain_case *c, uint64_t seed) {
     *c = (chain_case){.random = {seed}, .flavour = (flavour)(seed % FLAVOURS)};
     c->shape = random_shape(&c->random, setting_or("TEST_MAX_WORK", seed % 9 ? 6000 : 70000));
     c->has_one_type = random_chance(&c->random, c->flavour == CONVERSION ? 5 : 40);
+    c->prefers_comparing = random_chance(&c->random, 50);
     add_input(c);
     c->params = (vxk_elementwise_params){.converts = true, .dtype = operand_dtype(c)};
     if (c->flavour != CONVERSION)

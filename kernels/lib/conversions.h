@@ -97,7 +97,7 @@ INLINE i64 round_number(number n, int type) {
     if (n.exponent == NAN_EXPONENT) return (i64)(sign | infinity | (u64)1 << (width - 1));
     if (n.magnitude == 0) return (i64)sign;
     int exponent = MAX(n.exponent + 63 - LEADING_ZEROS(n.magnitude), 1 - bias);
-    if (exponent > bias) return (i64)(sign | infinity);
+    if (n.exponent == INFINITE_EXPONENT || exponent > bias) return (i64)(sign | infinity);
     // The leading bit, and a carry out of the fraction, both add to the exponent field.
     u64 fraction = shift_and_round(n.magnitude, exponent - width - n.exponent);
     return (i64)(sign | (((u64)(exponent + bias - 1) << width) + fraction));
@@ -109,7 +109,8 @@ INLINE i64 saturate_number(number n, int type) {
     bool is_signed = is_signed_integer(type);
     if (n.exponent == NAN_EXPONENT || n.exponent <= -64 || (n.negative && !is_signed)) return 0;
     u64 limit = (~(u64)0 >> (64 - 8 * size_of_type(type) + is_signed)) + n.negative;
-    if (n.exponent > LEADING_ZEROS(n.magnitude)) return (i64)(n.negative ? 0 - limit : limit);
+    if (n.exponent >= 64 || n.exponent > LEADING_ZEROS(n.magnitude))
+        return (i64)(n.negative ? 0 - limit : limit);
     u64 whole = MIN(limit, n.exponent < 0 ? n.magnitude >> -n.exponent : n.magnitude << n.exponent);
     return (i64)(n.negative ? 0 - whole : whole);
 }

@@ -61,6 +61,7 @@ INLINE i64 exact_constant(int kind, float value, bool is_unsigned) {
     return saturate_number(number_of_float(value), is_unsigned && kind == STEP_CLIP ? TYPE_U64 : TYPE_S64);
 }
 
+// The host makes a ReLU a maximum.
 INLINE i64 exact_step(int kind, i64 v, i64 b, i64 beta, bool is_unsigned) {
     switch (kind) {
     case STEP_ADD: return (i64)((u64)v + (u64)b);
@@ -70,7 +71,6 @@ INLINE i64 exact_step(int kind, i64 v, i64 b, i64 beta, bool is_unsigned) {
     case STEP_MIN: return is_below(b, v, is_unsigned) ? b : v;
     case STEP_MAX: return is_below(v, b, is_unsigned) ? b : v;
     case STEP_PRELU: return is_below(v, 0, is_unsigned) ? (i64)((u64)v * (u64)b) : v;
-    case STEP_RELU: return is_below(v, 0, is_unsigned) ? 0 : v;
     case STEP_CLIP:
         if (is_below(v, b, is_unsigned)) v = b;
         return is_below(beta, v, is_unsigned) ? beta : v;

@@ -57,9 +57,14 @@ OUTLINED void take_step(const tiled_chain_args *args, const chain_step *step, st
             if (step->kind == kind && args->lane_size == 1 << shift)
                 take_step_in(l, unsigned_type(1 << shift), kind, 0);
     }
-    if (step->kind <= STEP_MUL) return;
+    UNROLLED_FOR (int kind = STEP_MIN; kind <= STEP_MAX; kind++) {
+        UNROLLED_FOR (int type = TYPE_U8; type <= TYPE_U32; type++)
+            if (step->kind == kind && args->lane_size < 8 && args->chain.types[0] == type)
+                take_step_in(l, type, kind, 0);
+    }
+    if (step->kind <= STEP_MUL || args->lane_size < 8) return;
     UNROLLED_FOR (int kind = STEP_MIN; kind <= STEP_CLIP; kind++) {
-        if (step->kind != kind || is_unsigned || (kind > STEP_RELU && kind != STEP_CLIP)) continue;
+        if (step->kind != kind || is_unsigned || (kind > STEP_MAX && kind != STEP_CLIP)) continue;
         take_step_in(l, TYPE_S64, kind, beta);
         return;
     }

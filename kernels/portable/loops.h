@@ -8,6 +8,7 @@
 // VECTOR_FOR is for the compiler to vectorise, and promises that no pass needs another. GCC needs
 // -fopenmp-simd.
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" // not every instruction set has every vector operation
 #define ROLLED_FOR(...) _Pragma("clang loop unroll(disable) vectorize(disable)") for (__VA_ARGS__)
 #define VECTOR_FOR(...)                                                                                      \
     _Pragma("clang loop unroll(disable) interleave_count(1) vectorize(assume_safety)") for (__VA_ARGS__)

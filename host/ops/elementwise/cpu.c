@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "ops/elementwise/plan.h"
 #include "portable/elementwise_args.h"
+#include "tensor/element.h"
 #include <assert.h>
 
 static_assert(sizeof(tiled_chain_args) + (2 + CHAIN_OPERANDS) * sizeof(uint64_t) <=
@@ -61,14 +62,23 @@ static void shape_tile(const vxk_chain_plan *plan, tiled_chain_args *args) {
     args->slot_bytes = (int)(vxk_ceil_div(elements * (int64_t)sizeof(int64_t), 64) | 1) * 64;
 }
 
-// The low bytes of sums and products need only the low bytes of their terms.
+// The low bytes of sums and products need only the low bytes of their terms. Minima and maxima need whole
+// values, so those must all be of one type.
 static int choose_lane_size(const vxk_chain_plan *plan) {
     const chain_args *chain = &plan->chain;
     int64_t size = vxk_chain_element_size(plan, 0);
-    bool stays_narrow = chain->step_count > 0;
-    for (int i = 0; i < chain->step_count; i++) stays_narrow &= chain->steps[i].kind <= STEP_MUL;
-    for (int i = 0; i < chain->operand_count; i++)
-        stays_narrow &= vxk_chain_element_size(plan, i) == size && chain->types[i] != TYPE_BOOL;
+    vxk_dtype dtype = (vxk_dtype)chain->types[0];
+    bool only_sums = true, only_compares = true;
+    for (const chain_step *step = chain->steps; step < chain->steps + chain->step_count; step++) {
+        only_sums &= step->kind <= STEP_MUL;
+        only_compares &= (step->kind == STEP_MIN || step->kind == STEP_MAX) &&
+                         (step->operand || (double)vxk_saturate(step->alpha, dtype) == step->alpha);
+    }
+    for (int i = 1; i < chain->operand_count; i++) {
+        only_sums &= vxk_chain_element_size(plan, i) == size && chain->types[i] != TYPE_BOOL;
+        only_compares &= chain->types[i] == dtype;
+    }
+    bool stays_narrow = chain->step_count > 0 && dtype != VXK_BOOL && (only_sums || only_compares);
     return stays_narrow ? (int)size : (int)sizeof(int64_t);
 }
 

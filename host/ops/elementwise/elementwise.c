@@ -69,7 +69,7 @@ static vxk_status run(vxk_device *device, const void *context, const vxk_tensor 
     vxk_chain chain = *(const vxk_chain *)context;
     vxk_tensor xs[VXK_MAX_ELEMENTWISE_INPUTS];
     for (int i = 0; i < chain.input_count; i++) xs[i] = vxk_broadcast_view(&inputs[i], y);
-    chain.arithmetic = choose_arithmetic(&chain, xs, y);
+    chain.arithmetic = choose_arithmetic(&chain, inputs, y);
     if (device->info.kind != VXK_DEVICE_REFERENCE) return vxk_chain_run(device, &chain, xs, y);
     vxk_chain_reference(&chain, xs, y);
     return VXK_OK;

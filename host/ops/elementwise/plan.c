@@ -13,12 +13,15 @@ static_assert(CHAIN_AXES == VXK_MAX_RANK && CHAIN_STEPS == VXK_MAX_STEPS &&
                   (int)STEP_ROUND == (int)VXK_STEP_ROUND && (int)TYPE_BOOL == (int)VXK_BOOL,
               "the kernels mirror the public header");
 
-static void list_steps(const vxk_elementwise_params *params, chain_args *args) {
+static void list_steps(const vxk_elementwise_params *params, vxk_chain_plan *plan) {
     unsigned short operand = 1;
-    for (const vxk_step *step = params->steps; step < params->steps + params->step_count; step++)
-        args->steps[args->step_count++] = (chain_step){step->alpha, step->beta, (unsigned char)step->kind,
-                                                       step->reversed && vxk_step_is_binary(step),
-                                                       vxk_step_takes_input(step) ? ++operand : 0};
+    for (const vxk_step *step = params->steps; step < params->steps + params->step_count; step++) {
+        chain_step listed = {step->alpha, step->beta, (unsigned char)step->kind,
+                             step->reversed && vxk_step_is_binary(step),
+                             vxk_step_takes_input(step) ? ++operand : 0};
+        if (plan->exact && step->kind == VXK_STEP_RELU) listed = (chain_step){.kind = STEP_MAX};
+        plan->chain.steps[plan->chain.step_count++] = listed;
+    }
 }
 
 // Appends an axis of the views, or makes the last one longer.
@@ -88,7 +91,7 @@ vxk_status vxk_chain_run(vxk_device *device, const vxk_chain *chain, const vxk_t
     }
     if (only_converts && xs->dtype == y->dtype && y->dtype != VXK_BOOL && !plan.in_place)
         return vxk_copy_view(device, xs, y);
-    list_steps(chain->params, &plan.chain);
+    list_steps(chain->params, &plan);
     list_axes(&plan, views);
     return device->family == VXK_FAMILY_CPU ? vxk_chain_on_cpu(device, &plan)
                                             : vxk_chain_on_gpu(device, &plan);

@@ -51,7 +51,7 @@ static void lay_out(const vxk_cpu *cpu, blocked_matmul_args *args) {
     args->left_at = rows * MATMUL_PITCH(args->block_columns);
     args->right_at = args->left_at + rows * depth;
     args->turned_at = args->right_at + panel * depth;
-    args->tables_at = args->turned_at + (int)vxk_max(panel, MATMUL_PITCH(rows)) * depth;
+    args->tables_at = args->turned_at + MAX(panel, MATMUL_PITCH(rows)) * depth;
     args->scratch_floats = args->tables_at + depth + MATMUL_PITCH(2 * rows);
 }
 

@@ -106,6 +106,15 @@ static vxk_status extend(vxk_device *device, const problem *p, vxk_tensor line, 
     return VXK_OK;
 }
 
+// Filling everything first is quicker than six small copies, or than a border in every few cache lines.
+static bool fills_all(const problem *p, const vxk_tensor *y) {
+    enum { SMALL = 64 << 10 };
+    bool is_quicker = vxk_element_count(y) <= SMALL;
+    for (int i = 0; i < y->rank; i++)
+        is_quicker |= imaxabs(y->strides[i]) == 1 && p->spans[i].kept < y->shape[i];
+    return p->mode == VXK_PAD_CONSTANT && is_quicker;
+}
+
 static vxk_status run(vxk_device *device, const void *context, const vxk_tensor *x, const vxk_tensor *y) {
     const problem *p = context;
     if (device->info.kind == VXK_DEVICE_REFERENCE) {
@@ -118,8 +127,10 @@ static vxk_status run(vxk_device *device, const void *context, const vxk_tensor 
         kept = slices(kept, i, p->spans[i].from, p->spans[i].kept, 1);
         done = slices(done, i, p->spans[i].to, p->spans[i].kept, 1);
     }
+    bool is_filled = fills_all(p, y);
+    if (is_filled) VXK_TRY(fill(device, p, y));
     VXK_TRY(vxk_copy_view(device, &kept, &done));
-    for (int i = y->rank - 1; i >= 0; i--) {
+    for (int i = y->rank - 1; i >= 0 && !is_filled; i--) {
         span s = p->spans[i];
         VXK_TRY(extend(device, p, slices(done, i, 0, y->shape[i] - s.to, 1), i, s.kept));
         VXK_TRY(extend(device, p, slices(done, i, s.kept - 1, s.to + s.kept, -1), i, s.kept));
