@@ -208,24 +208,29 @@ static vxk_tensor random_volume(test_random *random, vxk_layout layout, bool tak
     return x;
 }
 
+static vxk_pool3d_params random_pool(test_random *random, bool is_large) {
+    vxk_pool3d_params p = {.kind = (vxk_pool_kind)random_chance(random, 50)};
+    p.layout = random_chance(random, 75) ? VXK_NCDHW : VXK_NDHWC;
+    p.global = random_chance(random, 10);
+    p.ceil_mode = random_chance(random, 30);
+    p.counts_padding = random_chance(random, 50);
+    p.padding = random_chance(random, 15) ? VXK_PAD_SAME : VXK_PAD_EXPLICIT;
+    for (int i = 0; i < 3; i++) {
+        p.kernel[i] = random_int(random, 1, !is_large ? 3 : i < 2 ? 6 : 40);
+        p.stride[i] = random_int(random, 0, 3);
+        p.dilation[i] = random_chance(random, 15) ? random_int(random, 2, 4) : 1;
+        p.pad_before[i] = p.padding ? 0 : random_int(random, 0, 5) / 2;
+        p.pad_after[i] = p.padding ? 0 : random_int(random, 0, 5) / 2;
+    }
+    return p;
+}
+
 static void check_random_pool(vxk_device *device, test_random *random, int64_t most) {
     vxk_pool3d_params p;
     one_input_case c = {run_pool, &p, .shift = 0.5};
     do {
-        p = (vxk_pool3d_params){.kind = (vxk_pool_kind)random_chance(random, 50)};
-        p.layout = random_chance(random, 75) ? VXK_NCDHW : VXK_NDHWC;
-        p.global = random_chance(random, 10);
-        p.ceil_mode = random_chance(random, 30);
-        p.counts_padding = random_chance(random, 50);
-        p.padding = random_chance(random, 15) ? VXK_PAD_SAME : VXK_PAD_EXPLICIT;
         bool is_large = random_chance(random, 15);
-        for (int i = 0; i < 3; i++) {
-            p.kernel[i] = random_int(random, 1, !is_large ? 3 : i < 2 ? 6 : 40);
-            p.stride[i] = random_int(random, 0, 3);
-            p.dilation[i] = random_chance(random, 15) ? random_int(random, 2, 4) : 1;
-            p.pad_before[i] = p.padding ? 0 : random_int(random, 0, 5) / 2;
-            p.pad_after[i] = p.padding ? 0 : random_int(random, 0, 5) / 2;
-        }
+        p = random_pool(random, is_large);
         c.exact = p.kind == VXK_POOL_MAX;
         c.x = random_volume(random, p.layout, c.exact, is_large ? most / 4 : most);
     } while (vxk_pool3d_output(&p, &c.x, &c.y) != VXK_OK || count_elements(&c.y) > 2 * most);

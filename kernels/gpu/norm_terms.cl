@@ -27,7 +27,7 @@ kernel void norm_terms(global const char *parts, global const char *scale, globa
         (global const float *)(parts + args.moments_offset) + entry * args.parts * 3 * channels;
     moments m = {0, 0, 0};
     for (i64 i = id; i < args.parts * group_size; i += size) {
-        i64 part = i, channel = first + take_position(&part, group_size);
+        i64 part = i, channel = first + take_position(&part, args.group_size);
         global const float *r = records + part * 3 * channels + channel;
         if (r[0] > 0) m = merge_moments(m, (moments){r[0], r[channels], r[2 * channels]});
     }

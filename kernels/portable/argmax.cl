@@ -49,7 +49,7 @@ INLINE void find_in_lanes(const tile *t, int rows, vint positions, bool takes_la
 INLINE vint find_across_lanes(const folding *f, leader l, vint flip) {
     vint ties = (l.value == permute(fold_maxima(f, l.value), f->spread)) | ~is_number(l.value);
     vint index = choose_int(ties, l.index ^ flip, SPLAT_INT(-0x7fffffff - 1));
-    FOR_EACH_ROUND(f, round) index = larger_int(index, AS_VINT(permute(AS_VEC(index), f->partners[round])));
+    FOR_EACH_ROUND(f) index = larger_int(index, AS_VINT(permute(AS_VEC(index), f->partners[round])));
     return AS_VINT(permute(AS_VEC(index), f->lined_up)) ^ flip;
 }
 

@@ -78,7 +78,8 @@ typedef struct folding {
     int rounds;
 } folding;
 
-#define FOR_EACH_ROUND(f, round)                                                                             \
+// A constant count keeps the partners in registers.
+#define FOR_EACH_ROUND(f)                                                                                    \
     UNROLLED_FOR (int round = 0; round < MOST_ROUNDS; round++)                                               \
         if (round < (f)->rounds)
 
@@ -102,12 +103,12 @@ INLINE vec of_partners(const folding *f, int round, vec v) {
 }
 
 INLINE vec fold_sums(const folding *f, vec v) {
-    FOR_EACH_ROUND(f, round) v += of_partners(f, round, v);
+    FOR_EACH_ROUND(f) v += of_partners(f, round, v);
     return v;
 }
 
 INLINE vec fold_maxima(const folding *f, vec v) {
-    FOR_EACH_ROUND(f, round) v = maximum(permute(v, f->partners[round]), v);
+    FOR_EACH_ROUND(f) v = maximum(permute(v, f->partners[round]), v);
     return v;
 }
 

@@ -53,7 +53,7 @@ static void place_voxels(vxk_coordinates coordinates, ratio scale, vxk_resize3d_
         a->unit = vxk_max(1, a->in * scale.above - scale.below);
         break;
     }
-    int64_t common = vxk_gcd(vxk_gcd(a->unit, a->step), imaxabs(a->start));
+    int64_t common = vxk_max(1, vxk_gcd(vxk_gcd(a->unit, a->step), imaxabs(a->start)));
     a->start /= common, a->step /= common, a->unit /= common;
 }
 
@@ -77,20 +77,21 @@ static vxk_status resolve_axis(const vxk_resize3d_params *params, int i, vxk_res
     return VXK_OK;
 }
 
-vxk_status vxk_resize3d_resolve(const vxk_resize3d_params *given, const vxk_tensor *x,
+vxk_status vxk_resize3d_resolve(const vxk_resize3d_params *params, const vxk_tensor *x,
                                 vxk_resize3d_problem *p) {
-    vxk_resize3d_params params = given ? *given : (vxk_resize3d_params){0};
-    VXK_REQUIRE((unsigned)params.interpolation <= VXK_TRILINEAR, "unknown interpolation %d",
-                (int)params.interpolation);
-    VXK_REQUIRE((unsigned)params.coordinates <= VXK_TF_HALF_PIXEL, "unknown coordinates %d",
-                (int)params.coordinates);
-    VXK_REQUIRE((unsigned)params.nearest <= VXK_NEAREST_CEIL, "unknown rule %d for the nearest voxel",
-                (int)params.nearest);
-    VXK_TRY(vxk_check_volume(x, params.layout, params.interpolation == VXK_NEAREST));
-    *p = (vxk_resize3d_problem){params.interpolation, params.layout, .output = vxk_dense_like(x)};
+    static const vxk_resize3d_params defaults;
+    if (!params) params = &defaults;
+    VXK_REQUIRE((unsigned)params->interpolation <= VXK_TRILINEAR, "unknown interpolation %d",
+                (int)params->interpolation);
+    VXK_REQUIRE((unsigned)params->coordinates <= VXK_TF_HALF_PIXEL, "unknown coordinates %d",
+                (int)params->coordinates);
+    VXK_REQUIRE((unsigned)params->nearest <= VXK_NEAREST_CEIL, "unknown rule %d for the nearest voxel",
+                (int)params->nearest);
+    VXK_TRY(vxk_check_volume(x, params->layout, params->interpolation == VXK_NEAREST));
+    *p = (vxk_resize3d_problem){params->interpolation, params->layout, .output = vxk_dense_like(x)};
     for (int i = 0, axis = vxk_depth_axis(p->layout); i < 3; i++, axis++) {
         p->axes[i].in = x->shape[axis];
-        VXK_TRY(resolve_axis(&params, i, &p->axes[i]));
+        VXK_TRY(resolve_axis(params, i, &p->axes[i]));
         p->output.shape[axis] = p->axes[i].out;
     }
     return vxk_check_shape(&p->output, "output");
