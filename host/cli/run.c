@@ -15,7 +15,7 @@
 // What the process is allowed beyond its size at the start: for streams, stacks and the preview, and for an
 // OpenCL driver's compiler.
 #define PROGRAM_GROWTH (16 * MIB)
-#define COMPILER_GROWTH (128 * MIB)
+#define COMPILER_GROWTH (192 * MIB)
 
 typedef struct session {
     vxk_segment_params params;
