@@ -64,6 +64,7 @@ typedef struct scratch_layout {
     i64 points;    // Winograd: transformed input. Others: window sums, taps, or a row on its way
     i64 products;  // Winograd: `points` times the weights
     i64 deep_points, deep_products; // Winograd: one point of those two, transformed in depth too
+    i64 mixed, fresh;               // compact Winograd: the weights on their way to one point, and there
     i64 size;
 } scratch_layout;
 
@@ -71,13 +72,14 @@ typedef struct conv3d_args {
     volume_view x, y, residual;
     i64 norm_at, moments_at, moments_batch; // floats to the norm's terms, the moments, and their next entry
     scratch_layout scratch;
-    i64 plain_weights; // Winograd: floats from the transformed weights to those of vxk_conv3d_filter
+    i64 plain_weights; // Winograd: floats to the plain weights, [group][vector of outputs][cin][tap][lane]
     epilogue_args epilogue, input_activation;
     block_axis axes[3];
     int type, groups, cin, cout;
     int slice, slices; // output channels of a task, and tasks that share a block
     int tasks, workers;
     int normalizes, adds, measures; // as in ops/conv3d/fusion.h
+    int looks_ahead;                // the input is too large to be in the cache
     int streaming;                  // the output is too large to stay in the cache
 
     int staged_pitch; // elements from one staged voxel to the next, or with voxels in the lanes one channel
@@ -91,6 +93,7 @@ typedef struct conv3d_args {
     int padding;       // the staged value of a padded voxel
     int flip;          // 8-bit: staging XORs each byte with this, to suit the dot product's signedness
     int weight_offset; // 8-bit: was added to the weights to fit them in a signed byte
+    int compact;       // Winograd: the kernel transforms the weights
     float unscale;     // Winograd: undoes the scale of the transformed weights
 } conv3d_args;
 

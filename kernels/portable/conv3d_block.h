@@ -16,6 +16,7 @@ typedef struct block_range {
 
 typedef struct block {
     const conv3d_args *args;
+    const struct block *next;        // that the worker is likely to get, if it has other input
     GLOBAL const char *x, *residual; // at the block's batch entry, as are the next three
     GLOBAL char *y;
     GLOBAL const float *norm;
@@ -23,6 +24,7 @@ typedef struct block {
     GLOBAL const float *weights, *terms;
     GLOBAL const int *taps;
     GLOBAL float *scratch;
+    struct lookahead *lookahead;
     block_range ranges[3];
     int group;
     int first_output, outputs; // the task's output channels, within the group

@@ -26,10 +26,13 @@ typedef struct line {
     int index, inside;
 } line;
 
-// How many taps along the width go together. Adjacent ones, without a stride, share their loads.
-INLINE int taps_per_line(const block_axis *width) {
+// How many taps along the width go together. Adjacent ones share their loads.
+INLINE int taps_per_line(const conv3d_args *a) {
+    const block_axis *width = &a->axes[2];
+    if (width->tap_pitch != 1) return 1;
+    if (width->out_pitch == 2 && a->type < TYPE_U8) return width->taps == 3 ? 3 : 1;
     bool usual = width->taps == 3 || width->taps == 5 || width->taps == MAX_LINE_TAPS;
-    return usual && width->tap_pitch == 1 && width->out_pitch == 1 ? width->taps : 1;
+    return usual && width->out_pitch == 1 ? width->taps : 1;
 }
 
 // Lists the lines of the HEIGHT rows from (d, h) on, in the order of the weights. Returns the end of the
@@ -40,7 +43,7 @@ INLINE GLOBAL const line *list_lines(const block *b, const voxels *x, int d, int
     GLOBAL line *next = (GLOBAL line *)(b->scratch + b->args->scratch.rows);
     for (int z = d * depth->out_pitch; z < window_end(depth, d); z += depth->tap_pitch) {
         for (int top = h * height->out_pitch; top < window_end(height, h); top += height->tap_pitch) {
-            for (int w = 0; w < window_end(width, 0); w += taps_per_line(width) * width->tap_pitch) {
+            for (int w = 0; w < window_end(width, 0); w += taps_per_line(b->args) * width->tap_pitch) {
                 for (int i = 0, y = top; i < HEIGHT; i++, y += height->out_pitch, next++) {
                     next->offset = z * x->pitches[0] + y * x->pitches[1] + w * x->pitches[2];
                     next->index = w - ranges[2].begin;
@@ -65,32 +68,34 @@ typedef struct tile {
     bool skips_padding;
 } tile;
 
-INLINE void add_line(vec sums[WIDTH], const tile *t, line l, int type, int taps, const vec *weights,
-                     bool checked) {
+INLINE void add_line(vec sums[WIDTH], const tile *t, line l, int type, int taps, int stride,
+                     const vec *weights, bool checked) {
     GLOBAL const char *from = t->input + l.offset;
-    UNROLLED_FOR (int i = 0; i < WIDTH + taps - 1; i++, from += t->pitch) {
+    UNROLLED_FOR (int i = 0; i < (WIDTH - 1) * stride + taps; i++, from += t->pitch) {
         bool inside = !checked || (uint)(l.index + t->index + i * t->step) < (uint)l.inside;
         vec voxel = inside ? load_elements(from, type) : SPLAT(t->padding);
         KEEP_IN_REGISTER(voxel);
         UNROLLED_FOR (int k = 0; k < taps; k++)
-            if (i >= k && i - k < WIDTH) sums[i - k] = add_product(sums[i - k], voxel, weights[k]);
+            if (i >= k && (i - k) % stride == 0 && (i - k) / stride < WIDTH)
+                sums[(i - k) / stride] = add_product(sums[(i - k) / stride], voxel, weights[k]);
     }
 }
 
-INLINE void sum_tile_of(tile t, int type, int taps, vec *to) {
+// `stride` counts the loads from one output to the next.
+INLINE void sum_tile_of(tile t, int type, int taps, int stride, vec *to) {
     vec sums[HEIGHT][WIDTH], weights[MAX_LINE_TAPS];
     UNROLLED_FOR (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = SPLAT(0);
-    if (taps > 1) t.step = 1;
-    int last = t.index + (WIDTH + taps - 2) * t.step;
+    if (taps > 1) t.step = 1, t.pitch /= stride;
+    int last = t.index + ((WIDTH - 1) * stride + taps - 1) * t.step;
     for (; t.lines < t.end; t.lines += HEIGHT) {
         UNROLLED_FOR (int k = 0; k < taps; k++, t.weights += t.weight_pitch) weights[k] = load_vec(t.weights);
         UNROLLED_FOR (int i = 0; i < HEIGHT; i++) {
             line l = t.lines[i];
             if (l.inside == 0 && t.skips_padding) continue;
             if (taps > 3 || (l.index + t.index >= 0 && l.index + last < l.inside))
-                add_line(sums[i], &t, l, type, taps, weights, false);
+                add_line(sums[i], &t, l, type, taps, stride, weights, false);
             else
-                add_line(sums[i], &t, l, type, taps, weights, true);
+                add_line(sums[i], &t, l, type, taps, stride, weights, true);
         }
     }
     UNROLLED_FOR (int i = 0; i < HEIGHT * WIDTH; i++) to[i] = sums[i / WIDTH][i % WIDTH];
@@ -98,19 +103,24 @@ INLINE void sum_tile_of(tile t, int type, int taps, vec *to) {
 
 INLINE void sum_tile_with(const tile *t, int type, int taps, vec *to) {
     switch (type) {
-    case TYPE_F32: sum_tile_of(*t, TYPE_F32, taps, to); break;
-    case TYPE_F16: sum_tile_of(*t, TYPE_F16, taps, to); break;
-    case TYPE_U8: sum_tile_of(*t, TYPE_U8, taps, to); break;
-    default: sum_tile_of(*t, TYPE_S8, taps, to);
+    case TYPE_F32: sum_tile_of(*t, TYPE_F32, taps, 1, to); break;
+    case TYPE_F16: sum_tile_of(*t, TYPE_F16, taps, 1, to); break;
+    case TYPE_U8: sum_tile_of(*t, TYPE_U8, taps, 1, to); break;
+    default: sum_tile_of(*t, TYPE_S8, taps, 1, to);
     }
 }
 
 OUTLINED void sum_tile(const tile *t, int type, int taps, vec *to) {
+    if (taps == 3 && t->step == 2) {
+        if (type == TYPE_F32) sum_tile_of(*t, TYPE_F32, 3, 2, to);
+        if (type == TYPE_F16) sum_tile_of(*t, TYPE_F16, 3, 2, to);
+        return;
+    }
     switch (taps) {
     case 1: sum_tile_with(t, type, 1, to); break;
     case 3: sum_tile_with(t, type, 3, to); break;
-    case 5: sum_tile_of(*t, TYPE_F32, 5, to); break;
-    default: sum_tile_of(*t, TYPE_F32, MAX_LINE_TAPS, to);
+    case 5: sum_tile_of(*t, TYPE_F32, 5, 1, to); break;
+    default: sum_tile_of(*t, TYPE_F32, MAX_LINE_TAPS, 1, to);
     }
 }
 
@@ -142,7 +152,7 @@ INLINE voxels find_input(const block *b) {
     const conv3d_args *a = b->args;
     i64 size = element_size(a->type), pitch = a->staged_pitch * (i64)sizeof(float);
     // Long lines are worth staging: they are then f32, and have their padding.
-    if (a->x.channel == 1 && !a->normalizes && b->outputs >= LANES && taps_per_line(&a->axes[2]) <= 3) {
+    if (a->x.channel == 1 && !a->normalizes && b->outputs >= LANES && taps_per_line(a) <= 3) {
         voxels x = {input_row(b, 0, 0, b->first_output, 0).first, {0, 0, 0}, a->type, true};
         for (int i = 0; i < 3; i++) x.pitches[i] = a->x.axis[i] * a->axes[i].in_step * size;
         x.first -= b->ranges[2].begin * x.pitches[2];
@@ -188,7 +198,8 @@ INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
             vec sums[HEIGHT * WIDTH];
             t.input = x->first + w * t.pitch + channel * element_size(x->type);
             t.weights = b->weights + b->first_output + channel;
-            sum_tile(&t, x->type, taps_per_line(&a->axes[2]), sums);
+            look_ahead(b->lookahead);
+            sum_tile(&t, x->type, taps_per_line(a), sums);
             GLOBAL char *to = y.first + w * y.pitches[2] + channel * element_size(y.type);
             for (int i = 0; i < rows; i++)
                 finish_sums(b, sums + i * WIDTH, MIN(WIDTH, count - w), channel, &y, to + i * y.pitches[1]);
@@ -199,10 +210,23 @@ INLINE void convolve_rows(const block *b, const voxels *x, int d, int h) {
                    a->sums_pitch, a->type >= TYPE_U8);
 }
 
+// During the output plane `d`.
+INLINE void plan_lookahead(const block *b, int d) {
+    const block_axis *depth = &b->args->axes[0];
+    *b->lookahead = (lookahead){0};
+    if (d + 1 < b->ranges[0].count)
+        expect_input(b, b->lookahead, window_end(depth, d), window_end(depth, d + 1));
+    else if (b->next)
+        expect_input(b->next, b->lookahead, 0, window_end(depth, 0));
+    pace(b->lookahead, (i64)b->ranges[1].tiles * b->ranges[2].tiles * CEIL_DIV(b->outputs, LANES));
+}
+
 OUTLINED void convolve(const block *b) {
     voxels x = find_input(b);
-    for (int d = 0; d < b->ranges[0].count; d++)
+    for (int d = 0; d < b->ranges[0].count; d++) {
+        if (x.in_place && b->args->slices == 1) plan_lookahead(b, d);
         for (int h = 0; h < b->ranges[1].count; h += HEIGHT) convolve_rows(b, &x, d, h);
+    }
 }
 
 CONV3D_KERNEL(conv3d_depthwise, convolve, AS_VOXELS)

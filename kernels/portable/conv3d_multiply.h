@@ -25,7 +25,7 @@ typedef struct product {
     i64 initial_pitch, sums_pitch;
     int row_count, terms, vectors;
     int missing_lanes; // of the last vector, which are not stored; only where MASKED_STORES
-
+    lookahead *lookahead;
 } product;
 
 INLINE i64 place_of(const product *p, int index) { return p->places ? p->places[index] : index; }
@@ -82,8 +82,10 @@ INLINE void multiply_panel(const product *p, int vectors) {
         ahead_step = CEIL_DIV((int)term_bytes, CEIL_DIV(p->row_count, ROWS));
     GLOBAL const char *ahead = (GLOBAL const char *)p->weights + p->terms * term_bytes;
     int first = 0;
-    for (; first + ROWS / 2 < p->row_count; first += ROWS, ahead += p->terms * ahead_step)
+    for (; first + ROWS / 2 < p->row_count; first += ROWS, ahead += p->terms * ahead_step) {
+        look_ahead(p->lookahead);
         multiply_tile(p, first, ROWS, vectors, ahead, ahead_step);
+    }
     if (first < p->row_count) multiply_tile(p, first, ROWS / 2, vectors, ahead, ahead_step);
 }
 
@@ -94,6 +96,11 @@ OUTLINED void multiply(const product *p) {
         multiply_panel(p, 2);
     else
         multiply_panel(p, VECTORS);
+}
+
+// The calls of look_ahead() while `rows` are multiplied for all of the task's output channels.
+INLINE i64 count_steps(const block *b, i64 rows) {
+    return MAX(1, (rows + ROWS / 2 - 1) / ROWS) * CEIL_DIV(b->outputs, VECTORS * LANES);
 }
 
 // Writes the table of rows for a box of `counts` rows that lie `pitches` bytes apart.

@@ -26,6 +26,7 @@ INLINE void multiply_panel(const block *b, planar_product p, int channels) {
     GLOBAL const int *taps = b->taps + p.first_term, *last_tap = taps + p.terms;
     i64 sums_pitch = a->sums_pitch;
     for (; places < end; places += VECTORS) {
+        look_ahead(b->lookahead);
         GLOBAL const char *input[VECTORS];
         sum_vector sums[PLANAR_CHANNELS][VECTORS];
         UNROLLED_FOR (int j = 0; j < VECTORS; j++) {
@@ -95,7 +96,9 @@ OUTLINED GLOBAL float *interleave_phases(const block *b, GLOBAL const float *sum
     const conv3d_args *a = b->args;
     GLOBAL float *joined = b->scratch + a->scratch.points;
     i64 spread = a->axes[2].spread, count = (i64)a->cout * a->sums_pitch;
-    for (int phase = 0; phase < spread; phase++, sums += pitch)
+    for (i64 i = 0; spread == 2 && i < count; i += LANES)
+        zip_vectors(load_vec(sums + i), load_vec(sums + pitch + i), joined + 2 * i);
+    for (int phase = 0; spread != 2 && phase < spread; phase++, sums += pitch)
         for (i64 i = 0; i < count; i++) joined[i * spread + phase] = sums[i];
     return joined;
 }
@@ -131,25 +134,53 @@ INLINE void sum_rows(const block *b, GLOBAL const float *staged, int d, int h, i
 INLINE void stage_row(const block *b, int d, int h, GLOBAL float *to);
 INLINE void sum_strip(const block *b, GLOBAL float *staged, int d, int h, int count);
 
+// The rows that are new to the strip that starts at the tile `tile` of the output plane `d`.
+typedef struct new_rows {
+    int first[2], end[2];
+} new_rows;
+
+INLINE new_rows find_new_rows(const block *b, int d, int tile) {
+    const block_axis *depth = &b->args->axes[0], *height = &b->args->axes[1];
+    int end = MIN(tile + b->args->strip, b->ranges[1].tiles);
+    new_rows rows = {
+        {d ? window_end(depth, d - 1) : 0, tile ? window_end(height, tile * height->tile - 1) : 0},
+        {window_end(depth, d + depth->tile - 1), window_end(height, end * height->tile - 1)}};
+    return rows;
+}
+
+// During the strip of `count` tiles from (d, tile) on.
+INLINE void plan_lookahead(const block *b, int d, int tile, int count) {
+    const conv3d_args *a = b->args;
+    const block *next = b;
+    *b->lookahead = (lookahead){0};
+    tile += count;
+    if (tile == b->ranges[1].tiles) tile = 0, d += a->axes[0].tile;
+    if (d >= b->ranges[0].count) d = 0, next = b->next;
+    if (!next) return;
+    new_rows rows = find_new_rows(next, d, tile);
+    expect_rows(next, b->lookahead, rows.first, rows.end);
+    pace(b->lookahead, (i64)CEIL_DIV(count * CEIL_DIV(b->ranges[2].count, LANES), VECTORS) *
+                           CEIL_DIV(a->cout, PLANAR_CHANNELS) * count_tile_points(&a->axes[1]) *
+                           count_joined(a->axes));
+}
+
 // Rows are staged just before their first use, so that reading memory alternates with arithmetic.
 OUTLINED void convolve(const block *b) {
     const conv3d_args *a = b->args;
     const block_axis *depth = &a->axes[0], *height = &a->axes[1];
     GLOBAL float *staged = b->scratch + a->scratch.staged;
     i64 row_pitch = staged_row_pitch(a), plane_pitch = height->span * row_pitch;
-    for (int d = 0, ready_planes = 0; d < b->ranges[0].count; d += depth->tile) {
-        int planes = window_end(depth, d + depth->tile - 1);
-        for (int tile = 0, ready_rows = 0; tile < b->ranges[1].tiles; tile += a->strip) {
+    for (int d = 0; d < b->ranges[0].count; d += depth->tile) {
+        for (int tile = 0; tile < b->ranges[1].tiles; tile += a->strip) {
             int h = tile * height->tile, count = MIN(a->strip, b->ranges[1].tiles - tile);
-            int rows = window_end(height, h + count * height->tile - 1);
-            for (int i = ready_planes; i < planes; i++)
-                for (int j = ready_rows; j < rows; j++)
+            new_rows rows = find_new_rows(b, d, tile);
+            for (int i = rows.first[0]; i < rows.end[0]; i++)
+                for (int j = rows.first[1]; j < rows.end[1]; j++)
                     stage_row(b, i, j, staged + i * plane_pitch + j * row_pitch);
-            ready_rows = rows;
+            plan_lookahead(b, d, tile, count);
             sum_strip(b, staged + d * depth->out_pitch * plane_pitch + h * height->out_pitch * row_pitch, d,
                       h, count);
         }
-        ready_planes = planes;
     }
 }
 

@@ -3,6 +3,7 @@
 #define VXK_KERNELS_CONV3D_ROWS_H
 
 #include "portable/conv3d_fusion.h"
+#include "portable/conv3d_lookahead.h"
 #include "portable/conv3d_runs.h"
 #include "portable/interleave.h"
 
@@ -114,8 +115,7 @@ OUTLINED void stage_plane(const block *b, int d, int first_channel, int channels
                      GLOBAL const float *terms, GLOBAL const int *taps, GLOBAL const float *norm,            \
                      GLOBAL const char *residual, GLOBAL float *parts, GLOBAL float *scratch,                \
                      GLOBAL int *tickets, conv3d_args args WORKER_PARAM) {                                   \
-        for (int task = 0; next_task(tickets, args.tasks, args.workers, &task);) {                           \
-            block b = {.args = &args,                                                                        \
+        block start = {.args = &args,                                                                        \
                        .x = x,                                                                               \
                        .residual = residual,                                                                 \
                        .y = y,                                                                               \
@@ -124,8 +124,16 @@ OUTLINED void stage_plane(const block *b, int d, int first_channel, int channels
                        .weights = weights,                                                                   \
                        .terms = terms,                                                                       \
                        .taps = taps};                                                                        \
-            b.scratch = scratch + WORKER * args.scratch.size;                                                \
+        start.scratch = scratch + WORKER * args.scratch.size;                                                \
+        for (int task = 0; next_task(tickets, args.tasks, args.workers, &task);) {                           \
+            block b = start, next = start;                                                                   \
+            lookahead ahead = {0};                                                                           \
+            b.lookahead = &ahead;                                                                            \
             bool has_outputs = find_block(&b, task);                                                         \
+            int likely = task + args.workers;                                                                \
+            if (likely < args.tasks && likely / args.slices != task / args.slices &&                         \
+                find_block(&next, likely))                                                                   \
+                b.next = &next;                                                                              \
             if (args.measures) clear_moments(&b, order);                                                     \
             if (has_outputs) convolve(&b);                                                                   \
             if (args.measures) write_moments(&b, order);                                                     \

@@ -55,8 +55,15 @@ typedef struct strip {
 } strip;
 
 INLINE strip before_first_strip(const block *b, product p) {
+    const conv3d_args *a = b->args;
     strip s = {.product = p, .plane_voxels = b->ranges[1].count * b->ranges[2].count};
     s.voxels = b->ranges[0].count * s.plane_voxels;
+    s.product.lookahead = b->lookahead;
+    if (b->next) {
+        expect_input(b->next, b->lookahead, 0, b->next->ranges[0].span);
+        expect_residual(b->next, b->lookahead, 0, b->next->ranges[0].count);
+    }
+    pace(b->lookahead, count_steps(b, s.voxels) * MAX(count_joined(a->axes), a->terms / a->pass));
     s.line_voxels = is_evenly_spaced(b) ? s.voxels : b->ranges[2].count;
     return s;
 }

@@ -94,14 +94,22 @@ OUTLINED bool points_to_tiles(const block *b, const tiles *t, const block_axis *
     return is_finite(total);
 }
 
+// Of the task's vector of output channels from `channel` on.
+INLINE GLOBAL const float *plain_weights(const block *b, int channel) {
+    const conv3d_args *a = b->args;
+    i64 outputs_before = (i64)b->group * CEIL_DIV(a->cout, LANES) * LANES + b->first_output + channel;
+    return b->weights + a->plain_weights +
+           outputs_before * a->axes[0].taps * a->axes[1].taps * a->axes[2].taps * a->cin;
+}
+
 // A vector of output channels from `channel` on.
 INLINE vec sum_directly(const block *b, const int index[3], int channel) {
     const conv3d_args *a = b->args;
-    i64 size = element_size(a->type), channels = (i64)a->groups * a->cout;
-    GLOBAL const float *weights =
-        b->weights + a->plain_weights + b->group * a->cout + b->first_output + channel;
+    i64 size = element_size(a->type);
+    GLOBAL const float *weights = plain_weights(b, channel);
     vec sums = SPLAT(0);
-    for (int tap = 0; tap < a->axes[0].taps * a->axes[1].taps * a->axes[2].taps; tap++) {
+    int taps = a->axes[0].taps * a->axes[1].taps * a->axes[2].taps;
+    for (int tap = 0; tap < taps; tap++) {
         i64 at = b->group * a->cin * a->x.channel;
         bool inside = true;
         for (int i = 2, rest = tap; i >= 0; rest /= a->axes[i--].taps) {
@@ -118,7 +126,7 @@ INLINE vec sum_directly(const block *b, const int index[3], int channel) {
                                    &a->input_activation);
             float value = voxel[0];
             if (value != value) return SPLAT(value);
-            sums = add_product(sums, SPLAT(value), load_vec(weights + (tap * a->cin + c) * channels));
+            sums = add_product(sums, SPLAT(value), load_vec(weights + ((i64)c * taps + tap) * LANES));
         }
     }
     return sums + load_vec(first_term(b) + channel);

@@ -7,11 +7,11 @@
 // Height and width may instead be left to the direct sum, with any taps and strides. There is then one point,
 // which is the staged plane itself.
 //
-// weights:  [group][slice][point][panel][depth point][term][vectors of the panel]
+// weights:  [group][slice][point][panel][depth point][term][vectors of the panel], or see conv3d_compact.h
 // points:   [point][plane][tile of a whole block][cin]
 // products: [point][plane][tile of this block][slice]
+#include "portable/conv3d_compact.h"
 #include "portable/conv3d_passes.h"
-#include "portable/conv3d_tiles.h"
 
 INLINE int count_tiles(const block *b) { return b->ranges[1].tiles * b->ranges[2].tiles; }
 
@@ -137,7 +137,7 @@ INLINE i64 weights_per_output(const conv3d_args *a) {
 }
 
 // The convolution in depth at one point, for the strip of `depth_tiles` from the block's plane `first` on.
-OUTLINED void convolve_point(const block *b, product p, int first, int depth_tiles) {
+OUTLINED void convolve_point(const block *b, product p, int point, int first, int depth_tiles) {
     const conv3d_args *a = b->args;
     const block_axis *depth = &a->axes[0];
     GLOBAL const float *planes = (GLOBAL const float *)p.input;
@@ -147,8 +147,11 @@ OUTLINED void convolve_point(const block *b, product p, int first, int depth_til
     case 8: planes_to_points_of(b, planes, depth_tiles, 8); break;
     default: break;
     }
-    for (int remaining = CEIL_DIV(b->outputs, LANES); remaining > 0; remaining -= p.vectors) {
-        p.vectors = panel_width(remaining, VECTORS);
+    int side = count_points(&a->axes[2]), vectors = CEIL_DIV(b->outputs, LANES);
+    if (a->compact && point % side == 0) mix_heights(b, point / side);
+    for (weight_range r = {.point = point % side}; r.first_vector < vectors; r.first_vector += r.vectors) {
+        p.vectors = r.vectors = panel_width(vectors - r.first_vector, VECTORS);
+        if (a->compact) p.weights = freshen(b, r);
         if (depth->tile > 1)
             multiply_depth_points(b, p, p.sums);
         else if (a->pass < a->terms)
@@ -178,6 +181,22 @@ INLINE GLOBAL const i64 *list_tiles(const block *b) {
     return list_rows(b, counts, pitches);
 }
 
+// During the strip of `planes` from `first` on, which has `rows` tiles.
+INLINE lookahead plan_lookahead(const block *b, int first, int planes, int rows) {
+    const conv3d_args *a = b->args;
+    const block_axis *depth = &a->axes[0];
+    lookahead l = {0};
+    int staged = a->strip + depth->taps - 1;
+    expect_residual(b, &l, first, planes);
+    if (first + planes < b->ranges[0].count)
+        expect_input(b, &l, first + staged, first + staged + a->strip);
+    else if (b->next)
+        expect_input(b->next, &l, 0, staged);
+    int products = depth->tile > 1 ? count_points(depth) : a->terms / a->pass;
+    pace(&l, count_steps(b, rows) * products * count_tile_points(&a->axes[2]));
+    return l;
+}
+
 OUTLINED void convolve(const block *b) {
     const conv3d_args *a = b->args;
     const block_axis *depth = &a->axes[0];
@@ -191,6 +210,7 @@ OUTLINED void convolve(const block *b) {
     // The terms buffer ends in zeros.
     product p = {.rows = list_tiles(b),
                  .taps = b->taps,
+                 .lookahead = b->lookahead,
                  .terms = a->terms,
                  .sums_pitch = a->sums_pitch,
                  .initial = b->terms + a->groups * a->cout};
@@ -200,11 +220,12 @@ OUTLINED void convolve(const block *b) {
         for (int d = first ? depth->taps - 1 : 0; d < depth_tiles * depth->tile + depth->taps - 1; d++)
             transform_plane(b, first + d, points + d * a->plane_pitch);
         p.row_count = depth_tiles * count_tiles(b);
+        *b->lookahead = plan_lookahead(b, first, planes, p.row_count);
         for (i64 point = 0; point < plane_points; point++) {
             p.input = (GLOBAL const char *)(points + point * a->point_pitch);
             p.weights = weights + point * point_weights;
             p.sums = products + point * a->product_pitch;
-            convolve_point(b, p, first, depth_tiles);
+            convolve_point(b, p, (int)point, first, depth_tiles);
             if (first + planes < b->ranges[0].count) keep_shared_planes(a, points + point * a->point_pitch);
         }
         for (int d = 0; d < planes; d++)

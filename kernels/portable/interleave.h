@@ -59,6 +59,15 @@ INLINE void store_quad(GLOBAL float *to, vec v, int index) {
     QUAD_AT(to) = parts.quads[index];
 }
 
+// Stores a[0], b[0], a[1], b[1] and so on.
+INLINE void zip_vectors(vec a, vec b, GLOBAL float *to) {
+    vec low = SHUFFLE_QUADS(a, b, 0, 4, 1, 5), high = SHUFFLE_QUADS(a, b, 2, 6, 3, 7);
+    UNROLLED_FOR (int i = 0; i < LANES / 4; i++) {
+        store_quad(to + 8 * i, low, i);
+        store_quad(to + 8 * i + 4, high, i);
+    }
+}
+
 // `voxel_pitch` is in bytes. The last groups overlap the ones before, so this stays within its bounds if
 // there is at least one group each way. It prefetches as many voxels from `ahead` bytes further on.
 OUTLINED void voxels_to_planes(GLOBAL const char *voxels, i64 voxel_pitch, int count, int channels, i64 ahead,

@@ -25,6 +25,7 @@ struct vxk_conv3d_op {
     const vxk_conv3d_problem *joined; // the problem whose phases `problem` joins, or NULL
     vxk_conv3d_filter filter;         // kept after prepare() only on the reference device
     vxk_conv3d_fusion fusion;
+    bool in_network;
     bool estimates; // buffers are only counted
     vxk_conv3d_choice choice;
     vxk_conv3d_info info;

@@ -83,6 +83,7 @@ vxk_conv3d_fusion vxk_conv3d_possible_fusion(const vxk_device *device, const vxk
 static vxk_status take_fusion(vxk_conv3d_op *op, const vxk_conv3d_fusion *fusion) {
     vxk_conv3d_fusion possible = possible_fusion(op->device, &op->problem);
     op->fusion = *fusion;
+    op->in_network = true;
     if (fusion->normalizes <= possible.normalizes && fusion->adds <= possible.adds &&
         fusion->measures <= possible.measures)
         return VXK_OK;
@@ -95,7 +96,7 @@ vxk_status vxk_conv3d_create_fused(vxk_device *device, const vxk_conv3d_params *
     VXK_REQUIRE(op, "conv3d: the place for the operator is NULL");
     *op = NULL;
     vxk_status status = begin(device, params, x, estimates, op);
-    if (status == VXK_OK) status = take_fusion(*op, fusion);
+    if (status == VXK_OK && fusion) status = take_fusion(*op, fusion);
     if (status == VXK_OK) status = choose_and_prepare(*op, params->algorithm, false);
     if (status == VXK_OK) return VXK_OK;
     vxk_conv3d_destroy(*op);
@@ -105,7 +106,7 @@ vxk_status vxk_conv3d_create_fused(vxk_device *device, const vxk_conv3d_params *
 
 vxk_status vxk_conv3d_create(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
                              vxk_conv3d_op **op) {
-    return vxk_conv3d_create_fused(device, params, x, &(vxk_conv3d_fusion){0}, false, op);
+    return vxk_conv3d_create_fused(device, params, x, NULL, false, op);
 }
 
 int64_t vxk_conv3d_moment_parts(const vxk_conv3d_op *op) { return op->moment_parts; }

@@ -16,7 +16,8 @@ typedef struct vxk_conv3d_fusion {
 vxk_conv3d_fusion vxk_conv3d_possible_fusion(const vxk_device *device, const vxk_conv3d_params *params,
                                              vxk_dtype dtype);
 
-// With `estimates`, the operator has its info and its parts, but no packed weights, and cannot run.
+// With a `fusion`, even an empty one, the choice is for a network, whose weights are cold and add up in
+// memory. With `estimates`, the operator has its info and its parts, but no packed weights, and cannot run.
 vxk_status vxk_conv3d_create_fused(vxk_device *device, const vxk_conv3d_params *params, const vxk_tensor *x,
                                    const vxk_conv3d_fusion *fusion, bool estimates, vxk_conv3d_op **op);
 

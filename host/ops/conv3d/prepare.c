@@ -64,6 +64,7 @@ static vxk_status add_piece(vxk_conv3d_op *whole, const vxk_conv3d_phase *phase,
                           .joined = kind == ALL_PHASES ? &whole->problem : NULL,
                           .filter = {.bias = whole->filter.bias, .finite = whole->filter.finite},
                           .fusion = whole->fusion,
+                          .in_network = whole->in_network,
                           .estimates = whole->estimates};
     memcpy(op->info.problem, whole->info.problem, sizeof op->info.problem);
     float *weights = NULL;

@@ -8,6 +8,7 @@
 // How one algorithm wants its blocks.
 typedef struct vxk_block_scheme {
     int tiles[3];
+    bool transformed;  // by Winograd's algorithm
     bool phased_width; // depth and height always are
     bool depthwise;    // all channels form one group
     bool sliced;       // a task may take some of the output channels

@@ -45,6 +45,13 @@ double vxk_with_weights_cycles(const vxk_cpu *cpu, double multiply_cycles, doubl
     return 0.7 * larger(multiply_cycles, fetch_cycles) + 0.3 * (multiply_cycles + fetch_cycles);
 }
 
+double vxk_resident_seconds(double weights) {
+    // Beyond the first few megabytes, each has to save a tenth of a millisecond in all.
+    const double cheap_weights = 1e6, price = 0.28e-9;
+    return weights * sizeof(float) / memory_rate / VXK_CYCLES_PER_SECOND +
+           price * larger(weights - cheap_weights, 0);
+}
+
 // One row of a block in the input or the output.
 typedef struct row {
     int voxels, step, channels;
@@ -66,7 +73,7 @@ static double row_cycles(const vxk_conv3d_op *op, row r, bool as_planes) {
     if (!planar_tensor && !as_planes && r.channels % lanes) cycles += (one_run ? 2.0 : 8.0) * r.voxels;
 
     // The hardware prefetches a stream only once it is under way.
-    double streams = planar_tensor ? r.channels : 1, start_bytes = planar_tensor ? 256 : 1024;
+    double streams = planar_tensor ? r.channels : 1, start_bytes = planar_tensor ? 768 : 1024;
     double bytes = elements * size + streams * start_bytes / r.adjacent_rows +
                    (planar_tensor || one_run ? 0 : 128 * runs);
     return cycles + 0.7 * bytes /

@@ -21,6 +21,10 @@ double vxk_miss_rate(const vxk_cpu *cpu, double footprint);
 double vxk_with_weights_cycles(const vxk_cpu *cpu, double multiply_cycles, double bytes, double all_bytes,
                                double miss_rate);
 
+// What so many packed weights cost a layer of a network, which finds them in no cache and pays for their
+// memory.
+double vxk_resident_seconds(double weights);
+
 // Moving one row of a block from the input or to the output; `as_planes` is its order in scratch memory.
 double vxk_input_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, int channels, bool as_planes);
 double vxk_output_row_cycles(const vxk_conv3d_op *op, const conv3d_args *args, bool as_planes);

@@ -4,6 +4,7 @@
 #include "ops/conv3d/cpu/portable.h"
 #include "ops/conv3d/cpu/rows.h"
 #include <math.h>
+#include <string.h>
 
 // A float holds every whole number up to 2^24.
 static bool sums_are_exact(const vxk_conv3d_op *op) {
@@ -57,14 +58,21 @@ static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     if (p->cin != 1 || p->cout != 1) return "a group has more than one channel";
     if (p->quantized && !sums_are_exact(op)) return "8-bit sums of so many taps are not exact in f32";
     const char *reason = vxk_portable_declines(op);
-    return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, p->taps, offers);
+    return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, 0, offers);
+}
+
+static void pack_weights(const vxk_conv3d_op *op, void *packed) {
+    size_t count = (size_t)vxk_conv3d_weight_count(&op->problem);
+    memcpy(packed, op->filter.weights, count * sizeof(float));
+    memset((float *)packed + count, 0, op->device->cpu.lanes * sizeof(float));
 }
 
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_block_scheme scheme = scheme_of(op);
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_depthwise", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, op->problem.quantization.x_zero));
-    return vxk_portable_pack(op, vxk_portable_plain_floats(op), vxk_portable_pack_plain, NULL);
+    return vxk_portable_pack(op, vxk_conv3d_weight_count(&op->problem) + op->device->cpu.lanes, pack_weights,
+                             NULL);
 }
 
 const vxk_conv3d_algorithm vxk_conv3d_depthwise = {.name = "depthwise",

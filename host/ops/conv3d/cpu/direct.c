@@ -93,21 +93,13 @@ static const vxk_block_scheme scheme = {.tiles = {1, 1, 1}, .sliced = true, .lay
 
 static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
     const char *reason = vxk_portable_declines(op);
-    return reason ? reason
-                  : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, op->problem.taps, offers);
+    return reason ? reason : vxk_portable_offer(op, &scheme, (vxk_conv3d_choice){0}, 0, offers);
 }
 
 static void pack_floats(const vxk_conv3d_op *op, void *packed) {
-    const vxk_conv3d_problem *p = &op->problem;
-    float *to = packed;
-    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);) {
-        int64_t count = vxk_min(panel.width, p->cout - panel.first);
-        for (int64_t term = 0; term < p->taps * p->cin; term++, to += panel.width) {
-            memcpy(to, vxk_conv3d_weights_at(p, &op->filter, panel.group, 0, term) + panel.first,
-                   (size_t)count * sizeof *to);
-            memset(to + count, 0, (size_t)(panel.width - count) * sizeof *to);
-        }
-    }
+    for (vxk_panel panel = {0}; vxk_next_panel(op, &panel);)
+        for (int64_t term = 0; term < op->problem.taps * op->problem.cin; term++)
+            packed = vxk_portable_pack_term(op, &panel, 0, term, packed);
 }
 
 static void pack_bytes(const vxk_conv3d_op *op, void *packed) {

@@ -54,7 +54,9 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
         a, sums_row * (is_transformed(a) ? height->tile * height->tile : a->strip) + row_values);
     if (op->problem.quantized) a->scratch.points = vxk_add_scratch(a, row_values / vxk_term_values(op));
     if (width->spread > 1) a->scratch.points = vxk_add_scratch(a, sums_row);
-    double transform = width->spread > 1 ? 1.2 * a->strip * sums_row * depth->spread * height->spread : 0;
+    double transform = width->spread > 1 ? (width->spread == 2 ? 0.3 : 1.2) * a->strip * sums_row *
+                                               depth->spread * height->spread
+                                         : 0;
     if (is_transformed(a)) {
         a->point_pitch = vxk_odd_pitch(a->strip * row * a->cin);
         a->product_pitch = vxk_odd_pitch(a->strip * sums_row);
@@ -76,7 +78,8 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
 
 static vxk_block_scheme scheme_of(const vxk_conv3d_op *op, const vxk_conv3d_choice *choice) {
     int tile = (int)vxk_max(choice->settings[TILE], 1);
-    return (vxk_block_scheme){.tiles = {tile, tile, op->device->cpu.lanes}, .lay_out = lay_out};
+    return (vxk_block_scheme){
+        .tiles = {tile, tile, op->device->cpu.lanes}, .transformed = tile > 1, .lay_out = lay_out};
 }
 
 static const char *declines(const vxk_conv3d_op *op) {
@@ -89,7 +92,7 @@ static const char *propose_direct(const vxk_conv3d_op *op, vxk_conv3d_offers *of
     vxk_conv3d_choice choice = {0};
     vxk_block_scheme scheme = scheme_of(op, &choice);
     const char *reason = declines(op);
-    return reason ? reason : vxk_portable_offer(op, &scheme, choice, op->problem.taps, offers);
+    return reason ? reason : vxk_portable_offer(op, &scheme, choice, 0, offers);
 }
 
 static const char *propose_winograd(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {

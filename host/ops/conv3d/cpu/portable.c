@@ -1,8 +1,10 @@
 #include "ops/conv3d/cpu/portable.h"
 
 #include "base/numbers.h"
+#include "ops/conv3d/cpu/cost.h"
 #include "ops/conv3d/phases.h"
 #include "ops/conv3d/winograd.h"
+#include "tensor/tensor.h"
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +21,7 @@ const char *vxk_portable_winograd_declines(const vxk_conv3d_op *op) {
 const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *scheme,
                                vxk_conv3d_choice choice, int64_t points, vxk_conv3d_offers *offers) {
     const vxk_conv3d_problem *p = &op->problem;
-    bool transformed = points != p->taps;
+    bool transformed = scheme->transformed;
     // Where the width is transformed, the height is too, and alike.
     for (int i = 0; transformed && i < 2; i++)
         if (scheme->tiles[i] > 1 &&
@@ -31,8 +33,9 @@ const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *
         return "no blocks fit the workspace, or there would be over 2^30 of them";
     // A saving of less than a launch is not worth the direct sum's exactness on small whole numbers.
     if (transformed) choice.run_cost += 20e-6;
-    double seconds_per_value = transformed ? 2e-9 : 0.6e-9;
-    choice.setup_cost = seconds_per_value * (double)points * (double)(p->groups * p->cin * p->cout);
+    double pairs = (double)(p->groups * p->cin * p->cout);
+    choice.setup_cost = (2e-9 * (double)points + 0.6e-9 * (double)p->taps) * pairs;
+    if (op->in_network) choice.run_cost += vxk_resident_seconds((double)(points + p->taps) * pairs);
     vxk_conv3d_offer(offers, choice);
     return NULL;
 }
@@ -45,6 +48,9 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
     // Beside its input, so large an output would not stay in the cache for its next reader anyway.
     int64_t outputs = vxk_conv3d_voxels(op->joined ? op->joined : &op->problem) * a->groups * a->cout;
     a->streaming = vxk_cpu_streams(&op->device->cpu, outputs * (int64_t)sizeof(float));
+    vxk_tensor input = vxk_conv3d_input_of(&op->problem);
+    a->looks_ahead =
+        (uint64_t)vxk_element_count(&input) * vxk_dtype_size(input.dtype) >= op->device->cpu.shared_cache / 4;
     a->input_activation = vxk_conv3d_activation_args(&op->fusion.input_activation);
     op->moment_parts = a->tasks / (op->problem.batch * a->groups * a->slices);
     op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
@@ -92,22 +98,31 @@ vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packe
                       : VXK_OK;
 }
 
-int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op) {
-    return vxk_conv3d_weight_count(&op->problem) + op->device->cpu.lanes;
-}
-
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_term_lister list_terms) {
     vxk_portable_state_of(op)->args.plain_weights = floats;
     vxk_portable_state_of(op)->args.unscale = 1 / vxk_winograd_overflow_scale(&op->filter);
-    return vxk_portable_pack(op, floats + vxk_portable_plain_floats(op), pack_weights, list_terms);
+    return vxk_portable_pack(op, floats + vxk_padded_outputs(op) * op->problem.taps * op->problem.cin,
+                             pack_weights, list_terms);
+}
+
+float *vxk_portable_pack_term(const vxk_conv3d_op *op, const vxk_panel *panel, int64_t tap, int64_t channel,
+                              float *to) {
+    int64_t count = vxk_min(panel->width, op->problem.cout - panel->first);
+    memcpy(to, vxk_conv3d_weights_at(&op->problem, &op->filter, panel->group, tap, channel) + panel->first,
+           (size_t)count * sizeof *to);
+    memset(to + count, 0, (size_t)(panel->width - count) * sizeof *to);
+    return to + panel->width;
 }
 
 void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed) {
-    float *plain = (float *)packed + vxk_portable_state_of(op)->args.plain_weights;
-    size_t count = (size_t)vxk_conv3d_weight_count(&op->problem);
-    memcpy(plain, op->filter.weights, count * sizeof(float));
-    memset(plain + count, 0, op->device->cpu.lanes * sizeof(float));
+    const vxk_conv3d_problem *p = &op->problem;
+    float *to = (float *)packed + vxk_portable_state_of(op)->args.plain_weights;
+    for (vxk_panel vector = {.width = op->device->cpu.lanes}; vector.group < p->groups; vector.group++)
+        for (vector.first = 0; vector.first < p->cout; vector.first += vector.width)
+            for (int64_t c = 0; c < p->cin; c++)
+                for (int64_t tap = 0; tap < p->taps; tap++)
+                    to = vxk_portable_pack_term(op, &vector, tap, c, to);
 }
 
 vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands) {

@@ -23,8 +23,8 @@ const char *vxk_portable_declines(const vxk_conv3d_op *op);
 // Why the problem cannot go through Winograd's transforms on any axis, or NULL.
 const char *vxk_portable_winograd_declines(const vxk_conv3d_op *op);
 
-// Offers `choice` at the cost of its best blocks, plus that of packing `points` values per pair of channels.
-// Returns why it cannot, or NULL.
+// Offers `choice` at the cost of its best blocks, plus that of its weights: the plain ones, and `points`
+// transformed ones per pair of channels. Returns why it cannot, or NULL.
 const char *vxk_portable_offer(const vxk_conv3d_op *op, const vxk_block_scheme *scheme,
                                vxk_conv3d_choice choice, int64_t points, vxk_conv3d_offers *offers);
 
@@ -39,8 +39,7 @@ vxk_status vxk_portable_pack(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packe
 vxk_status vxk_portable_pack_transformed(vxk_conv3d_op *op, int64_t floats, vxk_conv3d_packer pack_weights,
                                          vxk_term_lister list_terms);
 
-// The filter's weights as they are, and a vector of zeros, from args.plain_weights on.
-int64_t vxk_portable_plain_floats(const vxk_conv3d_op *op);
+// The untransformed weights, from args.plain_weights on.
 void vxk_portable_pack_plain(const vxk_conv3d_op *op, void *packed);
 
 vxk_status vxk_portable_run(const vxk_conv3d_op *op, const vxk_conv3d_operands *operands);
@@ -54,6 +53,10 @@ typedef struct vxk_panel {
 
 // Start from a panel of zeros.
 bool vxk_next_panel(const vxk_conv3d_op *op, vxk_panel *panel);
+
+// The panel's weights for one tap and input channel, with zeros past the last output. Returns their end.
+float *vxk_portable_pack_term(const vxk_conv3d_op *op, const vxk_panel *panel, int64_t tap, int64_t channel,
+                              float *to);
 
 // Output channels in all panels together.
 int64_t vxk_padded_outputs(const vxk_conv3d_op *op);

@@ -1,4 +1,4 @@
-// The row for kernels/portable/conv3d_winograd.cl.
+// The two rows for kernels/portable/conv3d_winograd.cl.
 #include "ops/conv3d/winograd.h"
 
 #include "base/numbers.h"
@@ -17,6 +17,22 @@ static int count_tiles(const conv3d_args *a) {
     return a->axes[1].block / a->axes[1].tile * (a->axes[2].block / a->axes[2].tile);
 }
 
+// The weights of a slice at one point of the height.
+static double mixed_floats(const conv3d_args *a) {
+    return (double)a->axes[0].taps * a->axes[2].taps * a->cin * a->slice;
+}
+
+// Cycles for transforming a slice's weights once, beside so many other bytes in the cache.
+static double freshening_cycles(const vxk_cpu *cpu, const conv3d_args *a, double other_bytes) {
+    double side = count_points(&a->axes[2]), mixed = mixed_floats(a), plain = mixed * a->axes[1].taps;
+    double fresh = side * side * count_points(&a->axes[0]) * a->cin * a->slice;
+    double plain_misses = vxk_miss_rate(cpu, (plain + mixed) * sizeof(float) + other_bytes);
+    double mixed_misses = vxk_miss_rate(cpu, mixed * sizeof(float) + other_bytes / side);
+    return (side * plain * (1 + 2 * plain_misses) + side * side * mixed * (0.7 + 3 * mixed_misses) +
+            2 * fresh) /
+           cpu->lanes;
+}
+
 // Cycles for one strip of `planes`, from the transformed input to the products.
 static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int planes, double inside) {
     const vxk_cpu *cpu = &op->device->cpu;
@@ -27,7 +43,7 @@ static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int pl
     int terms = depth->tile > 1 ? a->terms : a->cin;
     double inputs = points * (planes + depth->taps - 1) * plane_vectors;
     double outputs = points * planes * count_tiles(a) * out_vectors;
-    double weights = points * depth_points * terms * a->slice * sizeof(float);
+    double weights = a->compact ? 0 : points * depth_points * terms * a->slice * sizeof(float);
     double miss_rate = vxk_miss_rate(cpu, (inputs + outputs) * cpu->lanes * sizeof(float) + weights);
 
     // Other cores want their share of the next cache too.
@@ -43,6 +59,7 @@ static double strip_cycles(const vxk_conv3d_op *op, const conv3d_args *a, int pl
         multiply = points * vxk_multiply_cycles(cpu, rows, a->terms, out_vectors);
     }
     if (planes < depth->block) rest += points * (depth->taps - 1) * plane_vectors;
+    if (a->compact) rest += freshening_cycles(cpu, a, (inputs + outputs) * cpu->lanes * sizeof(float));
     return points * 60 + rest +
            vxk_with_weights_cycles(cpu, multiply, weights, weights * a->slices, miss_rate);
 }
@@ -79,6 +96,11 @@ static void add_regions(const vxk_conv3d_op *op, conv3d_args *a) {
     a->scratch.selection = vxk_add_scratch(a, 3 * (rows + tile_rows));
     a->scratch.points = vxk_add_scratch(a, points * a->point_pitch + (double)cpu->lanes * a->staged_pitch);
     a->scratch.products = vxk_add_scratch(a, points * a->product_pitch + tile_rows * a->slice);
+    if (a->compact) {
+        a->scratch.mixed = vxk_add_scratch(a, mixed_floats(a));
+        a->scratch.fresh = vxk_add_scratch(a, (double)count_points(depth) * a->cin *
+                                                  TILE_VECTORS(cpu->registers) * cpu->lanes);
+    }
     if (depth->tile == 1) return;
     a->scratch.deep_points =
         vxk_add_scratch(a, count_points(depth) * ((double)depth_tiles * a->plane_pitch + cpu->lanes));
@@ -112,12 +134,22 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
                            (tiled ? 2 : 4.5) * points * a->slice);
 }
 
+static double lay_out_compact(const vxk_conv3d_op *op, conv3d_args *a) {
+    a->compact = true;
+    return lay_out(op, a);
+}
+
+static bool is_compact(const vxk_conv3d_choice *choice) {
+    return choice->algorithm == &vxk_conv3d_compact_winograd;
+}
+
 static vxk_block_scheme scheme_of(const vxk_conv3d_choice *choice) {
     int tile = choice->settings[TILE];
     return (vxk_block_scheme){.tiles = {choice->settings[DEPTH_TILE], tile, tile},
+                              .transformed = true,
                               .phased_width = tile > 1,
                               .sliced = true,
-                              .lay_out = lay_out};
+                              .lay_out = is_compact(choice) ? lay_out_compact : lay_out};
 }
 
 static bool fits(const vxk_conv3d_problem *p, int tile, int depth_tile) {
@@ -136,22 +168,34 @@ static int64_t count_weights(const vxk_conv3d_problem *p, const vxk_block_scheme
     return count;
 }
 
-static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+static const char *propose(const vxk_conv3d_op *op, vxk_conv3d_choice choice, vxk_conv3d_offers *offers) {
     const vxk_conv3d_problem *p = &op->problem;
     const char *reason = vxk_portable_winograd_declines(op);
     if (reason) return reason;
-    reason = "it needs stride 1 with 3, 5 or 7 taps in depth, or with 3 or 5 alike in height and width";
-    for (int tile = 4; tile >= 1; tile /= 2) {
+    bool compact = is_compact(&choice);
+    reason = compact
+                 ? "it needs stride 1, and 3 or 5 taps alike in height and width"
+                 : "it needs stride 1 with 3, 5 or 7 taps in depth, or with 3 or 5 alike in height and width";
+    for (int tile = 4; tile >= (compact ? 2 : 1); tile /= 2) {
         for (int depth_tile = 4; depth_tile >= 1; depth_tile /= 2) {
             if (!fits(p, tile, depth_tile)) continue;
-            vxk_conv3d_choice choice = {.settings = {[TILE] = tile, [DEPTH_TILE] = depth_tile}};
+            choice.settings[TILE] = tile;
+            choice.settings[DEPTH_TILE] = depth_tile;
             vxk_block_scheme scheme = scheme_of(&choice);
-
-            const char *refusal = vxk_portable_offer(op, &scheme, choice, count_weights(p, &scheme), offers);
+            const char *refusal =
+                vxk_portable_offer(op, &scheme, choice, compact ? 0 : count_weights(p, &scheme), offers);
             if (reason) reason = refusal;
         }
     }
     return reason;
+}
+
+static const char *propose_stored(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    return propose(op, (vxk_conv3d_choice){.algorithm = &vxk_conv3d_winograd}, offers);
+}
+
+static const char *propose_compact(const vxk_conv3d_op *op, vxk_conv3d_offers *offers) {
+    return propose(op, (vxk_conv3d_choice){.algorithm = &vxk_conv3d_compact_winograd}, offers);
 }
 
 static void pack_panel(const vxk_conv3d_op *op, const vxk_conv3d_problem *p, const vxk_winograd *w,
@@ -193,6 +237,18 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
     vxk_portable_pack_plain(op, packed);
 }
 
+// The height's matrix carries the scale.
+static void pack_compact(const vxk_conv3d_op *op, void *packed) {
+    vxk_winograd w = vxk_winograd_make(&op->problem, scheme_of(&op->choice).tiles);
+    float(*matrices)[MAX_POINTS][MAX_POINTS] = packed;
+    for (int axis = 0; axis < 3; axis++)
+        for (int point = 0; point < MAX_POINTS; point++)
+            for (int tap = 0; tap < MAX_POINTS; tap++)
+                matrices[axis][point][tap] = (float)w.matrix[axis][point][tap] *
+                                             (axis == 1 ? vxk_winograd_overflow_scale(&op->filter) : 1);
+    vxk_portable_pack_plain(op, packed);
+}
+
 static int list_terms(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *terms) {
     const conv3d_args *a = &vxk_portable_state_of(op)->args;
     int64_t start = a->axes[2].tile > 1 ? tap * a->plane_pitch : voxel * a->cin;
@@ -202,9 +258,11 @@ static int list_terms(const vxk_conv3d_op *op, int64_t tap, int64_t voxel, int *
 
 static vxk_status prepare(vxk_conv3d_op *op) {
     vxk_block_scheme scheme = scheme_of(&op->choice);
-
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_winograd", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, 0));
+    if (is_compact(&op->choice))
+        return vxk_portable_pack_transformed(op, vxk_round_up((int64_t)3 * MAX_POINTS * MAX_POINTS, 16),
+                                             pack_compact, list_terms);
     return vxk_portable_pack_transformed(
         op, vxk_padded_outputs(op) * count_weights(&op->problem, &scheme) * op->problem.cin, pack_weights,
         list_terms);
@@ -215,6 +273,15 @@ const vxk_conv3d_algorithm vxk_conv3d_winograd = {
     .setting_names = {[TILE] = "tile", [DEPTH_TILE] = "depth_tile"},
     .state_size = sizeof(vxk_portable_state),
     .fuses_norms = true,
-    .propose = propose,
+    .propose = propose_stored,
+    .prepare = prepare,
+    .run = vxk_portable_run};
+
+const vxk_conv3d_algorithm vxk_conv3d_compact_winograd = {
+    .name = "compact_winograd",
+    .setting_names = {[TILE] = "tile", [DEPTH_TILE] = "depth_tile"},
+    .state_size = sizeof(vxk_portable_state),
+    .fuses_norms = true,
+    .propose = propose_compact,
     .prepare = prepare,
     .run = vxk_portable_run};
