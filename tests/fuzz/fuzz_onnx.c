@@ -68,7 +68,7 @@ static void run(vxk_model *model, const vxk_tensor *inputs, const vxk_plan_info 
 }
 
 static void plan_and_run(vxk_model *model, const vxk_model_info *info) {
-    vxk_tensor inputs[MAX_PORTS];
+    vxk_tensor inputs[MAX_PORTS] = {0};
     for (size_t i = 0; i < info->input_count; i++) {
         const vxk_port *port = &info->inputs[i];
         inputs[i] = (vxk_tensor){.dtype = port->dtype, .rank = (int)vxk_max(0, port->rank)};

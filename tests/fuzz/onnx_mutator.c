@@ -36,7 +36,7 @@ static float pick_float(test_random *random) {
 // The name of an operator, an attribute or a tensor of some case.
 static char *pick_word(test_random *random) {
     static const char separators[] = " ;=,:[]{}";
-    int64_t count = 0;
+    int64_t count = 1;
     while (onnx_cases[count].name) count++;
     const char *text = onnx_cases[random_int(random, 0, count - 1)].model;
     text += random_int(random, 0, (int64_t)strlen(text) - 1);
