@@ -110,19 +110,19 @@ static char *name_after(const char *target, const char *input, const char *endin
     return path;
 }
 
-static bool names_many(const char *target) {
-    return is_pattern(target) || (*target && !*file_name(target)) || is_folder(target);
+// Where there are many scans, a name without an ending is a folder too.
+static bool names_many(const char *target, bool has_many) {
+    const char *name = file_name(target);
+    return *target && (is_pattern(target) || !*name || is_folder(target) || (has_many && !strchr(name, '.')));
 }
 
 static int name_outputs(const cli_arguments *arguments, const cli_scans *scans, cli_scan *scan) {
     const char *output = cli_value(arguments, "output"), *preview = cli_value(arguments, "preview"),
                *input = scan->inputs.items[0];
     if (output) scan->output = scans->are_named ? name_after(output, input, NULL) : strdup(output);
-    bool is_png = preview && strrchr(preview, '.') && strcasecmp(strrchr(preview, '.'), ".png") == 0;
     if (preview)
-        scan->preview = names_many(preview) || (scans->are_named && !is_png)
-                            ? name_after(preview, input, ".png")
-                            : strdup(preview);
+        scan->preview =
+            names_many(preview, scans->are_named) ? name_after(preview, input, ".png") : strdup(preview);
     if ((output && !scan->output) || (preview && !scan->preview)) return out_of_memory();
     if (output && find_ending(scan->output) >= WRITABLE_ENDINGS)
         return cli_usage(arguments,
@@ -196,8 +196,7 @@ int cli_scans_gather(const cli_arguments *arguments, cli_scans *scans) {
     }
     bool has_many = inputs.count > 1 || is_folder(arguments->operands[1]);
     // Without an output, a classifier's scans are told apart by commas alone.
-    *scans = (cli_scans){.are_named = !output || names_many(output) ||
-                                      (has_many && *output && !strchr(file_name(output), '.'))};
+    *scans = (cli_scans){.are_named = !output || names_many(output, has_many)};
     if (result == 0) result = group_inputs(arguments, &inputs, scans);
     if (result == 0) result = check_overlap(arguments, scans, &read, &written);
     free_paths(&inputs);

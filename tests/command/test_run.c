@@ -57,7 +57,7 @@ static void wrong_usage_is_status_2(void **state) {
         {RUN "m.onnx", "at least one input"},
         {RUN "m.onnx a.nii", "name the output"},
         {RUN "m.onnx a.nii -o y.txt", "ends in none of"},
-        {RUN "m.onnx a.nii -o y.nii --preview y.jpg", ".png"},
+        {RUN "m.onnx a.nii --preview y.jpg", ".png"},
         {RUN "m.onnx a.nii -o y.nii --normalize max", "minmax|zscore"},
         {RUN "m.onnx a.nii -o y.nii --orient XYZ", "'XYZ'"},
         {RUN "m.onnx a.nii -o y.nii --window 4x4", "--window is '4x4'"},
