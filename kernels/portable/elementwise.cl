@@ -183,18 +183,21 @@ OUTLINED void run_groups(const chain_args *chain, const list *lists, int count, 
 }
 
 // Less than a group is left. It goes through a slot, so as to stay within the tensors.
-OUTLINED void run_rest(const worker_state *w, list *lists, int done, int count) {
+OUTLINED void run_rest(const worker_state *w, list *lists, int done, int count, bool streams) {
     box parts[CHAIN_OPERANDS];
     ROLLED_FOR (int i = 0; i < w->args->chain.operand_count; i++) {
         int size = lists[i].size;
-        parts[i] = (box){lists[i].first + done * size, size, 0, count, 1, size, 0};
+        parts[i] = (box){lists[i].first + done * size, size, 0, count, 1, size, lists[i].ahead};
         if (!size) continue;
         box copy = flat_box(lists[i].first = spare_slot(w, 0) + i * GROUP * sizeof(float), &parts[i]);
         if (i) move_box(&copy, &parts[i]);
     }
     run_groups(&w->args->chain, lists, count, false);
     box results = flat_box(lists->first, parts);
-    move_box(parts, &results);
+    if (streams && count * sizeof(float) % CACHE_LINE == 0)
+        stream_rows(*parts, results.first);
+    else
+        move_box(parts, &results);
 }
 
 // Between f32 and a type that groups do not take, one loop does it all.
@@ -221,7 +224,7 @@ INLINE void run_steps(worker_state *w) {
                    : (list){floats, TYPE_F32, sizeof(float), 0};
     ROLLED_FOR (int i = 1; i < chain->operand_count; i++) lists[i] = input_list(w, i);
     run_groups(chain, lists, whole, streams);
-    if (whole < count) run_rest(w, lists, whole, count - whole);
+    if (whole < count) run_rest(w, lists, whole, count - whole, streams);
     if (type > TYPE_S8) narrow(outputs, type, (GLOBAL float *)floats, count);
 }
 

@@ -78,9 +78,10 @@ INLINE void move_short_rows(box to, box from, int piece) {
 INLINE void move_long_rows(box to, box from) {
     int last = to.width * to.size - CACHE_LINE;
     ROLLED_FOR (int row = 0; row < to.rows; row++, to.first += to.pitch, from.first += from.pitch) {
+        PREFETCH(from.first + from.ahead), PREFETCH(to.first + to.ahead);
         ROLLED_FOR (int next = 0; next < last + CACHE_LINE; next += CACHE_LINE) {
-            int at = MIN(next, last);
-            PREFETCH(from.first + from.ahead + at), PREFETCH(to.first + to.ahead + at);
+            int at = MIN(next, last), end = at + CACHE_LINE - 1;
+            PREFETCH(from.first + from.ahead + end), PREFETCH(to.first + to.ahead + end);
             move_bytes(to.first + at, from.first + at, CACHE_LINE);
         }
     }

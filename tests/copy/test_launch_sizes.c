@@ -6,7 +6,7 @@
 // The output may be a slice of a tensor with `pitch` channels.
 static void check_large_scaling(vxk_device *device, int channels, int pitch) {
     int64_t voxels = 5000000 / channels + 3;
-    float scales[32];
+    float scales[54];
     for (int i = 0; i < channels; i++) scales[i] = (float)i + 2;
     test_tensor x = dense_tensor(SHAPE(VXK_F32, voxels, channels)),
                 y = dense_tensor(SHAPE(VXK_F32, voxels, pitch));
@@ -25,7 +25,7 @@ static void check_large_scaling(vxk_device *device, int channels, int pitch) {
 
 static void scales_a_large_tensor(void **state) {
     vxk_device *device = open_setting_or_skip(state);
-    check_large_scaling(device, 5, 5);
+    check_large_scaling(device, 54, 54);
     check_large_scaling(device, 32, 48);
     vxk_device_destroy(device);
 }

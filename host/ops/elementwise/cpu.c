@@ -13,14 +13,15 @@ enum { PREFETCH_BYTES = 4096 };
 
 // In elements.
 enum {
-    GROUP = 128,       // the most that a kernel keeps in registers
-    SMALL_TILE = 1024, // several of these stay in the first cache while tensors stream by
+    GROUP = 128,        // the most that a kernel keeps in registers
+    SMALL_TILE = 1024,  // several of these stay in the first cache while tensors stream by
+    MOST_STAGED = 1408, // and four of these still do
     LARGE_TILE = 4096,
     LONG_ROW = 512,
     TRANSPOSED_SIDE = 64,
     TASK = 32 << 10,
     WORKER = 16 << 10, // less is not worth waking a thread
-    WORKER_TASKS = 16,
+    WORKER_TASKS = 4,
 };
 
 // Rows that are short and few leave a tile too small. Then the longest axis serves better than the nearest.
@@ -31,10 +32,10 @@ static int choose_row_axis(const vxk_chain_plan *plan) {
     return axis;
 }
 
-// Whole groups if it can, else whole cache lines.
+// Whole groups if it can, else as near to whole cache lines as fits.
 static int64_t count_rows(int64_t width) {
     int64_t unit = GROUP / vxk_gcd(width, GROUP);
-    while (unit * width > LARGE_TILE) unit /= 2;
+    while (unit * width > MOST_STAGED) unit /= 2;
     return vxk_max(SMALL_TILE / width / unit, 1) * unit;
 }
 
