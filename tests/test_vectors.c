@@ -1,5 +1,4 @@
 // The inputs and expected outputs of other libraries' tests, from ../shared/vectors.
-#include "base/file.h"
 #include "base/text.h"
 #include "support/harness.h"
 #include "support/tensors.h"
@@ -82,8 +81,10 @@ static void check_vector(vxk_device *device, const char *name, const cJSON *json
                 expected = read_tensors(member(json, "outputs"));
     tensor_list outputs = read_tensors(member(json, "outputs"));
     for (size_t i = 0; i < outputs.count; i++) poison_tensor(&outputs.owners[i]);
-    op.conv3d.weights = &inputs.views[1];
-    op.conv3d.bias = inputs.count > 2 ? &inputs.views[2] : NULL;
+    if (op.kind == VXK_OPERATOR_CONV3D) {
+        op.conv3d.weights = &inputs.views[1];
+        op.conv3d.bias = inputs.count > 2 ? &inputs.views[2] : NULL;
+    }
     size_t x_count = op.kind == VXK_OPERATOR_STACK ? inputs.count : 1;
     assert_ok(vxk_operator_run(device, &op, inputs.views, x_count, outputs.views, outputs.count));
     for (size_t i = 0; i < outputs.count; i++) {
@@ -104,9 +105,7 @@ static void every_vector_passes(void **state) {
     int count = scandir(folder.text, &entries, is_json, alphasort);
     assert_true(count > 0);
     for (int i = 0; i < count; i++) {
-        char *text = NULL;
-        size_t size = 0;
-        assert_ok(vxk_file_load(folder.text, entries[i]->d_name, &text, &size));
+        char *text = read_whole_file(folder.text, entries[i]->d_name, &(size_t){0});
         cJSON *json = cJSON_Parse(text);
         assert_non_null(json);
         check_vector(device, entries[i]->d_name, json);

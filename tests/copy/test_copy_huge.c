@@ -19,7 +19,6 @@ static void check_rows(const uint8_t *x, const uint8_t *y, int64_t side) {
 // A device may refuse a buffer that is larger than it can have.
 static void upsamples_gigabytes(void **state) {
     vxk_device *device = open_copy_device(*state);
-    if (!device) skip_test("TEST_DEVICES leaves it out");
     const vxk_upsample3d_params params = {{FACTOR, FACTOR, FACTOR}, VXK_NCDHW};
     for (int64_t side = 130; side <= 163; side += 33) {
         test_tensor x = dense_tensor(SHAPE(VXK_U8, 1, 1, side, side, side));

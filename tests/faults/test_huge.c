@@ -100,7 +100,6 @@ static void check_case(vxk_device *device, const huge_case *c) {
 
 static void both_ends_are_right(void **state) {
     vxk_device *device = open_copy_device(*state);
-    if (!device) skip_test("TEST_DEVICES leaves it out");
     int64_t first = setting_or("TEST_SEED", 0), count = setting_or("TEST_CASES", VXK_COUNT(cases));
     for (int64_t i = first; i < vxk_min(first + count, VXK_COUNT(cases)); i++) check_case(device, &cases[i]);
     vxk_device_destroy(device);

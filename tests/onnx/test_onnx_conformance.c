@@ -16,7 +16,7 @@ static size_t read_tensors(const char *folder, const char *name, VxkOnnx__Tensor
         snprintf(file, sizeof file, "test_data_set_0/%s_%zu.pb", name, count);
         if (!vxk_file_exists(folder, file)) return count;
         assert_true(count < MAX_RESULTS);
-        assert_ok(vxk_file_load(folder, file, &bytes, &size));
+        bytes = read_whole_file(folder, file, &size);
         protos[count] = vxk_onnx__tensor__unpack(NULL, size, (uint8_t *)bytes);
         free(bytes);
         assert_non_null(protos[count]);
@@ -68,7 +68,7 @@ static void cases_pass_or_are_refused(void **state) {
     if (glob(ONNX_TEST_DATA "/*/*/model.onnx", 0, NULL, &found) != 0)
         skip_test("libonnx-testdata is not installed");
     char *passing = NULL, line[256];
-    assert_ok(vxk_file_load(SOURCE_DIR, "passing.txt", &passing, &(size_t){0}));
+    passing = read_whole_file(SOURCE_DIR, "passing.txt", &(size_t){0});
     bool is_verbose = setting_or("TEST_VERBOSE", 0);
     int counts[WRONG + 1] = {0}, volumes = 0, lost = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {

@@ -20,10 +20,25 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+// The name may go on, as "opencl mali" does.
+static bool is_left_out(const char *device) {
+    const char *wanted = getenv("TEST_DEVICES");
+    return wanted && !memmem(wanted, strlen(wanted), device, strcspn(device, " "));
+}
+
+static void skip_device(void **state) { skip_test("TEST_DEVICES leaves out %s", (const char *)*state); }
+
 int run_test_table(const char *title, const struct CMUnitTest *tests, size_t count) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     cmocka_set_test_filter(getenv("TEST_FILTER"));
-    int failed = _cmocka_run_group_tests(title, tests, count, NULL, NULL);
+    // A skip from the middle of a test would leak what the test holds by then.
+    struct CMUnitTest chosen[count];
+    for (size_t i = 0; i < count; i++) {
+        chosen[i] = tests[i];
+        if (strstr(tests[i].name, " on ") && is_left_out(tests[i].initial_state))
+            chosen[i].test_func = skip_device;
+    }
+    int failed = _cmocka_run_group_tests(title, chosen, count, NULL, NULL);
     for (int i = 0; i < MAX_DEVICES; i++) vxk_device_destroy(devices[i].device);
     memset(devices, 0, sizeof devices);
     if (scratch_root.text[0]) nftw(scratch_root.text, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
@@ -32,11 +47,7 @@ int run_test_table(const char *title, const struct CMUnitTest *tests, size_t cou
     return skipped == count ? EXIT_SKIPPED : EXIT_SUCCESS;
 }
 
-const char *device_name_of(void **state) {
-    const char *name = *state, *wanted = getenv("TEST_DEVICES");
-    if (wanted && !strstr(wanted, name)) skip_test("TEST_DEVICES leaves out %s", name);
-    return name;
-}
+const char *device_name_of(void **state) { return *state; }
 
 vxk_device *device_of(void **state) { return named_device(device_name_of(state)); }
 
@@ -93,6 +104,19 @@ test_path shared_path(const char *relative) {
     snprintf(path.text, sizeof path.text, "%s/%s", SHARED_DIR, relative);
     if (access(path.text, R_OK) != 0) skip_test("%s is not there", path.text);
     return path;
+}
+
+char *read_whole_file(const char *folder, const char *name, size_t *size) {
+    test_path path;
+    struct stat status;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    FILE *file = fopen(path.text, "rbe");
+    if (!file || fstat(fileno(file), &status) != 0) fail_test("cannot read %s", path.text);
+    *size = (size_t)status.st_size;
+    char *contents = calloc(*size + 1, 1);
+    assert_true(contents && fread(contents, 1, *size, file) == *size);
+    fclose(file);
+    return contents;
 }
 
 test_path scratch_folder(void) {

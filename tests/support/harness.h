@@ -34,7 +34,7 @@
 #define RUN_TESTS(tests) run_test_table(__FILE__, tests, VXK_COUNT(tests))
 int run_test_table(const char *title, const struct CMUnitTest *tests, size_t count);
 
-// The name that ON_DEVICE gave this test. Skips the test if TEST_DEVICES leaves it out.
+// The name that ON_DEVICE gave this test.
 const char *device_name_of(void **state);
 
 // Both devices are opened on first use, shared by the program's tests, and closed by RUN_TESTS.
@@ -65,6 +65,9 @@ typedef struct test_path {
 
 // A path below ../shared, beside the repository. Skips the test if it is not there.
 test_path shared_path(const char *relative);
+
+// The contents have a NUL after their `size` bytes. The caller frees them.
+char *read_whole_file(const char *folder, const char *name, size_t *size);
 
 // A new, empty folder, which RUN_TESTS removes.
 test_path scratch_folder(void);
