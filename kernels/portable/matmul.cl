@@ -59,6 +59,7 @@ OUTLINED void stage(const matmul_block *b, GLOBAL float *to, int pitch, const ma
 INLINE void multiply_in_panels(const matmul_block *b, const matrix *right) {
     GLOBAL float *panel = b->scratch + b->args->right_at;
     GLOBAL int *taps = (GLOBAL int *)(b->scratch + b->args->tables_at);
+    lookahead nothing = {.quota = 0};
     for (int done = 0; done < b->columns; done += PANEL) {
         matrix part = *right;
         part.first += done * part.column;
@@ -75,7 +76,8 @@ INLINE void multiply_in_panels(const matmul_block *b, const matrix *right) {
                      .sums_pitch = b->sums_pitch,
                      .row_count = b->rows,
                      .terms = right->rows,
-                     .vectors = vectors};
+                     .vectors = vectors,
+                     .lookahead = &nothing};
         multiply(&p);
     }
 }
