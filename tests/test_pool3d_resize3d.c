@@ -2,7 +2,6 @@
 #include "ops/resize3d/repeats.h"
 #include "support/one_input.h"
 #include <math.h>
-#include <string.h>
 
 static vxk_status run_pool(vxk_device *device, const void *params, const vxk_tensor *x, const vxk_tensor *y) {
     return vxk_pool3d(device, params, x, y);
@@ -148,20 +147,10 @@ static void trilinear_honours_its_coordinates(void **state) {
     }
 }
 
-// Only an aligned output can be written past the caches.
-static void a_large_output_does_not_depend_on_its_alignment(void **state) {
-    vxk_device *device = device_of(state);
-    if (setting_or("TEST_MAX_ELEMENTS", 0)) skip_test("TEST_MAX_ELEMENTS is set");
+static void large_outputs_do_not_depend_on_their_alignment(void **state) {
     vxk_resize3d_params params = {{24, 90, 96}, .interpolation = VXK_TRILINEAR};
-    test_tensor x = dense_tensor(SHAPE(VXK_F32, 1, 5, 6, 7, 16));
-    test_tensor aligned = dense_tensor(SHAPE(VXK_F32, 1, 24, 90, 96, 16)),
-                shifted = dense_tensor(aligned.view);
-    shifted.view.offset += sizeof(float);
-    fill_random(&x.view, &(test_random){1});
-    assert_ok(vxk_resize3d(device, &params, &x.view, &aligned.view));
-    assert_ok(vxk_resize3d(device, &params, &x.view, &shifted.view));
-    assert_true(memcmp(aligned.view.data, (float *)shifted.view.data + 1, aligned.size - sizeof(float)) == 0);
-    free_tensor(&x), free_tensor(&aligned), free_tensor(&shifted);
+    check_alignments(device_of(state), &(one_input_case){run_resize, &params, SHAPE(VXK_F32, 1, 5, 6, 7, 16),
+                                                         .y = SHAPE(VXK_F32, 1, 24, 90, 96, 16)});
 }
 
 static void only_a_plain_repetition_counts_as_one(void **state) {
@@ -271,7 +260,7 @@ int main(void) {
         ON_ALL_DEVICES(scales_stand_for_their_fractions),
         ON_ALL_DEVICES(each_mode_places_its_voxels),
         ON_ALL_DEVICES(trilinear_honours_its_coordinates),
-        ON_FAST_DEVICES(a_large_output_does_not_depend_on_its_alignment),
+        ON_FAST_DEVICES(large_outputs_do_not_depend_on_their_alignment),
         cmocka_unit_test(only_a_plain_repetition_counts_as_one),
         cmocka_unit_test(bad_arguments_are_named),
         ON_FAST_DEVICES(random_pools_match_the_reference),

@@ -68,6 +68,11 @@ static void a_long_softmax_matches_the_reference(void **state) {
                     &(test_random){1});
 }
 
+static void large_outputs_do_not_depend_on_their_alignment(void **state) {
+    vxk_tensor shape = SHAPE(VXK_F32, 3, 1 << 20);
+    check_alignments(device_of(state), &(one_input_case){run_softmax, &(int){0}, shape, .y = shape});
+}
+
 static void bad_arguments_are_named(void **state) {
     (void)state;
     vxk_tensor x = SHAPE(VXK_F32, 0, 257, 3), y;
@@ -136,6 +141,7 @@ int main(void) {
         ON_ALL_DEVICES(argmax_settles_ties_and_takes_a_nan_for_the_largest),
         ON_ALL_DEVICES(softmax_takes_large_and_infinite_values),
         ON_FAST_DEVICES(a_long_softmax_matches_the_reference),
+        ON_FAST_DEVICES(large_outputs_do_not_depend_on_their_alignment),
         cmocka_unit_test(bad_arguments_are_named),
         ON_FAST_DEVICES(random_means_match_the_reference),
         ON_FAST_DEVICES(random_argmaxes_match_the_reference),

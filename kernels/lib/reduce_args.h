@@ -42,6 +42,8 @@ typedef struct reduce_args {
     i64 part_stride, moment_stride; // in the output
     int kind, x_type, y_type;
     int tile, takes_last;
+    int streams; // whether the output may go past the caches
+    int padding;
     float divisor; // of a sum
 } reduce_args;
 

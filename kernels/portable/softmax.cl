@@ -7,6 +7,7 @@ typedef struct softmax_job {
     tile t;
     GLOBAL float *staged; // [row][vector], or NULL
     i64 rows;
+    bool streams;
     i64 y_row; // in bytes
 } softmax_job;
 
@@ -32,6 +33,18 @@ INLINE vec find_maximum(const softmax_job *job, const folding *f, int vector) {
     return permute(fold_maxima(f, largest), f->spread);
 }
 
+// Rows that lie far apart compete for the same places in the cache, so each is read in one go.
+INLINE void find_maxima_by_rows(const softmax_job *job, vec *maxima) {
+    const tile *t = &job->t;
+    for (i64 row = 0; row < job->rows; row++) {
+        ROLLED_FOR (int i = 0; i < t->vectors; i++) {
+            vec value = load_row(t, t->x + i * t->x_vector + row * t->x_row, i, 1);
+            store_vec(staged_at(job, row, i), value);
+            maxima[i] = row ? maximum(maxima[i], value) : value;
+        }
+    }
+}
+
 // This pass keeps the core busy, so it is the one in which memory catches up.
 INLINE vec sum_powers(const softmax_job *job, const folding *f, int vector, vec largest) {
     const tile *t = &job->t;
@@ -39,7 +52,7 @@ INLINE vec sum_powers(const softmax_job *job, const folding *f, int vector, vec 
     vec total = SPLAT(0), sum = SPLAT(0);
     ROLLED_FOR (i64 row = 0; row < job->rows; row++, next_x += t->x_row, next_y += job->y_row) {
         PREFETCH(next_x);
-        PREFETCH(next_y);
+        if (!job->streams) PREFETCH(next_y);
         vec power = exp_vec(
             (job->staged ? load_vec(staged_at(job, row, vector)) : read_row(job, f, row, vector)) - largest);
         if (job->staged) store_vec(staged_at(job, row, vector), power);
@@ -52,7 +65,10 @@ INLINE vec sum_powers(const softmax_job *job, const folding *f, int vector, vec 
 INLINE void softmax_tile(const softmax_job *job, const folding *f) {
     const tile *t = &job->t;
     vec maxima[REDUCE_TILE], factors[REDUCE_TILE];
-    for (int i = 0; i < t->vectors; i++) maxima[i] = find_maximum(job, f, i);
+    if (t->span == 1 && job->staged)
+        find_maxima_by_rows(job, maxima);
+    else
+        for (int i = 0; i < t->vectors; i++) maxima[i] = find_maximum(job, f, i);
     for (int i = 0; i < t->vectors; i++) factors[i] = sum_powers(job, f, i, maxima[i]);
     for (int i = 0; i < t->vectors; i++) factors[i] = 1 / permute(fold_sums(f, factors[i]), f->spread);
     for (i64 row = 0; row < job->rows; row++) {
@@ -61,9 +77,20 @@ INLINE void softmax_tile(const softmax_job *job, const folding *f) {
         ROLLED_FOR (int i = 0; i < t->vectors; i++, to += t->y_vector) {
             vec power = job->staged ? load_vec(staged_at(job, row, i))
                                     : exp_vec(read_row(job, f, row, i) - maxima[i]);
-            store_lanes(to, t->type, t->y_stride, width_of(t, i) * span, power * factors[i]);
+            if (job->streams)
+                stream_vec((GLOBAL float *)to, power * factors[i]);
+            else
+                store_lanes(to, t->type, t->y_stride, width_of(t, i) * span, power * factors[i]);
         }
     }
+}
+
+INLINE bool writes_whole_lines(const softmax_job *job) {
+    const tile *t = &job->t;
+    size_t addresses =
+        (size_t)t->y | (size_t)(t->vectors > 1 ? t->y_vector : 0) | (size_t)(job->rows > 1 ? job->y_row : 0);
+    return t->type == TYPE_F32 && t->y_stride == 1 && t->last_width * t->last_span * 4 == CACHE_LINE &&
+           addresses % CACHE_LINE == 0;
 }
 
 KERNEL void softmax(GLOBAL const char *x, GLOBAL char *y, GLOBAL int *tickets, GLOBAL float *workspace,
@@ -77,6 +104,7 @@ KERNEL void softmax(GLOBAL const char *x, GLOBAL char *y, GLOBAL int *tickets, G
     for (int task = 0; next_task(tickets, args.share.tasks, args.share.workers, &task);) {
         for (i64 item = first_item(&args.share, task); item < end_item(&args.share, task); item++) {
             job.t = tile_of(&args, x, y, size, item);
+            job.streams = args.streams && writes_whole_lines(&job);
             WITH_KNOWN_TYPE(job.t, softmax_tile(&job, &f));
         }
     }

@@ -65,6 +65,17 @@ void check_one_input(vxk_device *device, const one_input_case *c, test_random *r
     free_tensor(&x), free_tensor(&y), free_tensor(&expected);
 }
 
+void check_alignments(vxk_device *device, const one_input_case *c) {
+    test_tensor x = dense_tensor(c->x), aligned = dense_tensor(c->y), shifted = dense_tensor(c->y);
+    float *values = element_at(&x.view, 0);
+    for (int64_t i = count_elements(&x.view) - 1; i >= 0; i--) values[i] = (float)(i % 101) / 16;
+    shifted.view.offset += sizeof(float);
+    assert_ok(c->run(device, c->params, &x.view, &aligned.view));
+    assert_ok(c->run(device, c->params, &x.view, &shifted.view));
+    assert_true(memcmp(aligned.view.data, (float *)shifted.view.data + 1, aligned.size - sizeof(float)) == 0);
+    free_tensor(&x), free_tensor(&aligned), free_tensor(&shifted);
+}
+
 void check_seeds(void **state, seeded_check *check, int64_t cases) {
     vxk_device *devices[] = {device_of(state), NULL, NULL};
     uint64_t device_count = 1;

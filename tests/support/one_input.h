@@ -22,6 +22,10 @@ typedef struct one_input_case {
 // second axis last, are slices of wider ones, or have any strides.
 void check_one_input(vxk_device *device, const one_input_case *c, test_random *random);
 
+// For a large f32 output, which can be written past the caches only if it is aligned: the bits are the same
+// either way.
+void check_alignments(vxk_device *device, const one_input_case *c);
+
 // Calls `check` with TEST_CASES seeds, or `cases` of them. On the host, the seeds take turns among the
 // instruction sets. `most` is TEST_MAX_ELEMENTS, a bound on the input's size.
 typedef void seeded_check(vxk_device *device, test_random *random, int64_t most);

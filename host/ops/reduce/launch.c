@@ -202,6 +202,9 @@ static vxk_status launch_in_parts(vxk_device *device, const vxk_kernel *kernel, 
 vxk_status vxk_launch_reduction(vxk_device *device, const vxk_reduction *r, const vxk_tensor *x,
                                 const vxk_tensor *y) {
     reduce_args args = describe(r, x, y);
+    bool in_place = x->buffer == y->buffer && x->offset == y->offset;
+    args.streams =
+        !in_place && vxk_cpu_streams(&device->cpu, vxk_element_count(y) * (int64_t)vxk_dtype_size(y->dtype));
     const vxk_kernel *kernel = NULL;
     VXK_TRY(lay_out(device, &args, &kernel));
     if (!r->parts) args.parts = count_parts(device, &args);
