@@ -174,6 +174,7 @@ static void verify_eights(conv_case *c, const vxk_tensor *y) {
     for (int64_t i = 0; i < count_elements(y); i++) verify_element(c, y, i, 8);
 }
 
+// Pitfall P6, as is the next.
 static void output_padding_is_computed(void **state) {
     conv_problem beyond =
         CONV_PROBLEM(VXK_F32, .cin = 1, .cout = 1, .in = {2, 3, 4}, .kernel = {3, 3, 3}, .bias = true,

@@ -64,7 +64,8 @@ typedef struct vxk_conv3d_params {
     const char *algorithm;
     // Runs the transpose of the convolution that the fields above describe, for f32 and f16. So the weights'
     // O counts all input channels and I the output channels of a group, as in PyTorch, and the padding is
-    // taken off the output. With VXK_PAD_SAME, output = input * stride.
+    // taken off the output. With VXK_PAD_SAME, output = input * stride. A weight that is not finite may also
+    // give NaN where its tap falls outside the input.
     bool transposed;
     int64_t output_padding[3]; // more outputs at the end of each axis of a transposed convolution
     // The convolution sees f32 or f16 input as vxk_upsample3d() would repeat it, 1 (the default) to 8 times.

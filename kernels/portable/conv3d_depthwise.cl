@@ -224,7 +224,7 @@ INLINE void plan_lookahead(const block *b, int d) {
 OUTLINED void convolve(const block *b) {
     voxels x = find_input(b);
     for (int d = 0; d < b->ranges[0].count; d++) {
-        if (x.in_place && b->args->slices == 1) plan_lookahead(b, d);
+        if (b->args->looks_ahead && x.in_place && b->args->slices == 1) plan_lookahead(b, d);
         for (int h = 0; h < b->ranges[1].count; h += HEIGHT) convolve_rows(b, &x, d, h);
     }
 }

@@ -35,7 +35,7 @@ INLINE void add_region(const block *b, lookahead *l, row r, int planes, i64 plan
         added.steps[2] = r.channel_stride * size;
         added.counts[2] = adjacent ? 1 : r.channels;
     }
-    if (!b->args->looks_ahead || planes <= 0 || rows <= 0 || r.voxels <= 0) return;
+    if (planes <= 0 || rows <= 0 || r.voxels <= 0) return;
     l->regions[l->count++] = added;
     l->lines += (i64)planes * rows * added.counts[2] * CEIL_DIV(added.run_bytes, CACHE_LINE);
 }

@@ -177,7 +177,7 @@ OUTLINED void convolve(const block *b) {
             for (int i = rows.first[0]; i < rows.end[0]; i++)
                 for (int j = rows.first[1]; j < rows.end[1]; j++)
                     stage_row(b, i, j, staged + i * plane_pitch + j * row_pitch);
-            plan_lookahead(b, d, tile, count);
+            if (a->looks_ahead) plan_lookahead(b, d, tile, count);
             sum_strip(b, staged + d * depth->out_pitch * plane_pitch + h * height->out_pitch * row_pitch, d,
                       h, count);
         }

@@ -59,7 +59,7 @@ INLINE strip before_first_strip(const block *b, product p) {
     strip s = {.product = p, .plane_voxels = b->ranges[1].count * b->ranges[2].count};
     s.voxels = b->ranges[0].count * s.plane_voxels;
     s.product.lookahead = b->lookahead;
-    if (b->next) {
+    if (a->looks_ahead && b->next) {
         expect_input(b->next, b->lookahead, 0, b->next->ranges[0].span);
         expect_residual(b->next, b->lookahead, 0, b->next->ranges[0].count);
     }

@@ -220,7 +220,7 @@ OUTLINED void convolve(const block *b) {
         for (int d = first ? depth->taps - 1 : 0; d < depth_tiles * depth->tile + depth->taps - 1; d++)
             transform_plane(b, first + d, points + d * a->plane_pitch);
         p.row_count = depth_tiles * count_tiles(b);
-        *b->lookahead = plan_lookahead(b, first, planes, p.row_count);
+        if (a->looks_ahead) *b->lookahead = plan_lookahead(b, first, planes, p.row_count);
         for (i64 point = 0; point < plane_points; point++) {
             p.input = (GLOBAL const char *)(points + point * a->point_pitch);
             p.weights = weights + point * point_weights;

@@ -115,9 +115,12 @@ static double evaluate(const search *s, const int64_t sizes[DIMENSIONS], conv3d_
     a->workers = (int)fmin(fmin(s->workers, tasks), limit / (double)a->scratch.size);
     if (tasks * task < (vxk_device_is_opencl(device) ? VXK_DRIVER_WAKE_CYCLES : VXK_WAKE_CYCLES))
         a->workers = 1;
-    if (a->workers == 1) return tasks * task;
+    // Scratch memory counts towards a network's peak, like its weights.
+    double price =
+        s->op->in_network ? vxk_resident_seconds((double)a->scratch.size) * VXK_CYCLES_PER_SECOND / 2 : 0;
+    if (a->workers == 1) return tasks * task + price;
     // Workers start at different times and run at different speeds, which small tasks even out.
-    return (ceil(tasks / a->workers) + 0.15) * task;
+    return (ceil(tasks / a->workers) + 0.15) * task + price;
 }
 
 // Tries even splits of one dimension into 1, 2, 3, 4, 6, 8, 12... parts. Returns whether one was better.
