@@ -51,7 +51,7 @@ INLINE vec sum_powers(const softmax_job *job, const folding *f, int vector, vec 
     GLOBAL const char *next_x = t->x + vector * t->x_vector + t->ahead, *next_y = t->y + vector * t->y_vector;
     vec total = SPLAT(0), sum = SPLAT(0);
     ROLLED_FOR (i64 row = 0; row < job->rows; row++, next_x += t->x_row, next_y += job->y_row) {
-        PREFETCH(next_x);
+        if (t->span > 1 || job->rows > STREAMS) PREFETCH(next_x);
         if (!job->streams) PREFETCH(next_y);
         vec power = exp_vec(
             (job->staged ? load_vec(staged_at(job, row, vector)) : read_row(job, f, row, vector)) - largest);

@@ -109,7 +109,9 @@ static void lay_out_vectors(reduce_args *a, int lanes) {
     a->x_stride = near->extent > 1 ? near->from : 1;
     a->y_stride = is_softmax ? near->to : a->kept.axes[0].to;
 
-    int64_t vectors = inner == &a->reduced ? CACHED_VECTORS : is_softmax ? STAGED_VECTORS : INT64_MAX;
+    // A softmax's tile leaves the first cache only where its rows would otherwise be too short to stream.
+    int64_t staged = vxk_min(vxk_max(CACHED_VECTORS, a->rows * (REDUCE_TILE / 2)), STAGED_VECTORS);
+    int64_t vectors = inner == &a->reduced ? CACHED_VECTORS : is_softmax ? staged : INT64_MAX;
     a->tile = (int)vxk_max(1, vxk_min(REDUCE_TILE, vectors / vxk_max(1, a->rows)));
     if (is_softmax && a->rows <= STAGED_VECTORS) a->share.scratch = a->rows * a->tile * lanes;
     a->kept.steps = vxk_ceil_div(a->kept.axes[0].extent, (int64_t)a->kept.lanes * a->tile);
