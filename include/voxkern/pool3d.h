@@ -20,6 +20,7 @@ typedef struct vxk_pool3d_params {
 } vxk_pool3d_params;
 
 // A maximum also takes u8 and s8. It ignores the padding, and is NaN if its window holds one.
+// A window that lies wholly in the padding gives the lowest value of the type, or an average of 0.
 VXK_API vxk_status vxk_pool3d_output(const vxk_pool3d_params *params, const vxk_tensor *x, vxk_tensor *y);
 VXK_API vxk_status vxk_pool3d(vxk_device *device, const vxk_pool3d_params *params, const vxk_tensor *x,
                               const vxk_tensor *y);
