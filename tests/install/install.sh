@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a build, moves it, and builds programs against it outside the tree: README.md's C example and a C++
+# Installs a build, moves it, and builds programs against it outside the tree: the manual's C examples and a C++
 # program, through the CMake package and through pkg-config, with the shared and with the static library.
 # Usage: install.sh BUILD_FOLDER LIBDIR
 set -euo pipefail
@@ -13,15 +13,18 @@ mv elsewhere prefix
 libraries=$work/prefix/$2
 
 cp -r "$here/consumer" .
-awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' "$here/../../README.md" >consumer/readme.c
-# The example may state its output in a comment: "// prints 1 2 3".
-promised=$(sed -n 's|.*// prints ||p' consumer/readme.c)
+(cd "$here/../.." && cp --parents host/cli/demo/unet.onnx "$work")
+# A page's whole program is the block that starts with an include.
+extract_program() { sed -n '/^#include <stdio.h>$/,/^}$/p' "$here/../../$1" >"consumer/$2.c"; }
+extract_program README.md readme
+extract_program docs/graphs.md graph
 
+# An example states its output in a comment: "// prints 1 2 3". Takes the program, and its source's name.
 check_example() {
     local printed
     printed=$("$1")
     echo "$1: $printed"
-    [[ $printed == *"$promised"* ]]
+    [[ $printed == "$(sed -n 's|.*// prints ||p' "consumer/${2:-readme}.c")" ]]
 }
 
 cmake -S consumer -B built -DCMAKE_PREFIX_PATH="$work/prefix"
@@ -38,6 +41,8 @@ read -ra static <<<"${CFLAGS:-} $(pkg-config --cflags --libs --static voxkern)"
 "$CC" consumer/readme.c -o readme_static "${static[@]/-lvoxkern/-l:libvoxkern.a}"
 LD_LIBRARY_PATH=$libraries check_example ./readme_shared
 check_example ./readme_static
+"$CC" consumer/graph.c -o graph "${shared[@]}"
+LD_LIBRARY_PATH=$libraries check_example ./graph graph
 
 for header in prefix/include/voxkern/*.h; do
     "$CC" -std=c11 -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -Iprefix/include "$header"

@@ -33,3 +33,8 @@ def test_the_manuals_examples_run(tmp_path):
     assert counts == pytest.approx(
         [np.count_nonzero(np.load(tmp_path / f"{i}.npy") == 5) for i in (0, 1)], rel=0.1
     )
+
+
+def test_the_readmes_example_runs():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert run(sys.executable, "-c", example + "print(logits.shape)", cwd=ROOT) == "(1, 6, 32, 32, 32)\n"
