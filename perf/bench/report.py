@@ -82,6 +82,10 @@ class Table:
             lines.append(f" FAILED  {', '.join(failures)}")
         return lines
 
+    def _cost_text(self, cost: float | None) -> str:
+        shown = (cost or 0) * _SCALES[self.unit]
+        return f"{shown:9.{4 if shown < 100 else 1}f}" if cost else f"{'-':>9}"
+
     def text(self) -> str:
         """Worst first."""
         width = max((len(row.name) for row in self.rows), default=0)
@@ -90,9 +94,7 @@ class Table:
             f"  ratio  {'name':{width}}  {'class':10}   ours, {self.unit}   base, {self.unit}  {'error':>7}",
         ]
         for row in sorted(self.rows, key=lambda row: row.ratio or 0):
-            costs = [
-                f"{n * _SCALES[self.unit]:9.4f}" if n else f"{'-':>9}" for n in (row.cost, row.baseline_cost)
-            ]
+            costs = [self._cost_text(cost) for cost in (row.cost, row.baseline_cost)]
             ratio = f"{row.ratio:7.2f}" if row.ratio else f"{'-':>7}"
             error = f"{'-':>7}" if row.error is None else f"{row.error:7.1g}"
             detail = "FAILED " * row.failed + "(disturbed) " * row.disturbed + row.detail
