@@ -125,7 +125,8 @@ INLINE bool is_output(const conv_args *a, place p) {
 }
 
 // Leaves out the rows with a sum that is not finite, and returns a bit for each of their outputs.
-INLINE uint store_plane(OUTPUT_PARAMS, const conv_args *a, const float v[PLANE], share s, channel_terms t) {
+INLINE uint store_plane(global element *y, global const element *residual, const conv_args *a,
+                        const float v[PLANE], share s, channel_terms t) {
     uint suspects = 0;
     UNROLLED_FOR (int h = 0; h < TILE; h++) {
         const float *row = v + h * POINTS;
