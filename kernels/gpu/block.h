@@ -50,7 +50,7 @@ INLINE void store_raw_block(global sum *workspace, const conv_args *a, const blo
 
 INLINE void add_residual_block(block *b, global const element *residual, const conv_args *a,
                                block_position p) {
-#ifdef ADDS
+    if (!ADDS) return;
     UNROLLED_FOR (int row = 0; row < ROWS; row++) {
         uint slot = p.slot + row * p.row_gap;
         place voxel = locate(&a->slab, slot);
@@ -64,7 +64,6 @@ INLINE void add_residual_block(block *b, global const element *residual, const c
             s[0] = four.x, s[1] = four.y, s[2] = four.z, s[3] = four.w;
         }
     }
-#endif
 }
 
 typedef struct outputs {

@@ -12,13 +12,14 @@
 #ifdef ADDS
 #define OUTPUT_PARAMS global element *y, global const element *residual
 #else
+#define ADDS 0
 #define OUTPUT_PARAMS global element *restrict y, global const element *residual
 #endif
 
 // With ADDS, adds the residual to the first `count` sums. It has them `step` elements apart from `p` on.
 INLINE sum4 add_residual(sum4 sums, global const element *residual, const conv_args *a, place p, uint channel,
                          offset step, int count) {
-#ifdef ADDS
+    if (!ADDS) return sums;
     offset at = offset_of(&a->residual, p, channel);
     element4 added = 0;
     if (count > 0) added.x = residual[at];
@@ -27,9 +28,8 @@ INLINE sum4 add_residual(sum4 sums, global const element *residual, const conv_a
     if (count > 3) added.w = residual[at + 3 * step];
 #if TYPE == TYPE_F32
     sums += as_float4(added);
-#else
+#elif TYPE == TYPE_F16
     sums += vload_half4(0, (const half *)&added);
-#endif
 #endif
     return sums;
 }
