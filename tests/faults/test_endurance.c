@@ -53,7 +53,9 @@ static void threads_share_a_device(void **state) {
     vxk_device_destroy(device);
 }
 
-static void go_on(void *device) { assert_null(perform_all(device)); }
+static void go_on(void *device) {
+    for (size_t i = 0; workload_at(i).name; i++) cycle(device, workload_at(i), 1);
+}
 
 static void be_refused(void *device) {
     for (size_t i = 0; workload_at(i).name; i++)

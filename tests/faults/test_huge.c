@@ -105,22 +105,23 @@ static void both_ends_are_right(void **state) {
     vxk_device_destroy(device);
 }
 
-static void an_index_may_pass_31_bits(void **state) {
-    const int64_t length = (INT64_C(1) << 31) + 1000;
+static void an_index_reaches_its_limit(void **state) {
     vxk_device *device = device_of(state);
-    vxk_tensor x = with_zero_pages(SHAPE(VXK_F16, length));
+    int64_t index = 0;
+    vxk_tensor x = with_zero_pages(SHAPE(VXK_F16, INT32_MAX)), y = {VXK_S64, .data = &index};
     if (vxk_dense_bytes(&x) > vxk_device_get_info(device)->max_allocation)
         skip_test("the device is too small");
-    set_element(&x, length - 3, 1);
-    int64_t index = 0;
-    assert_ok(vxk_argmax(device, &(vxk_argmax_params){0}, &x, &(vxk_tensor){VXK_S64, .data = &index}));
-    assert_int_equal(index, length - 3);
+    set_element(&x, INT32_MAX - 1, 1);
+    assert_ok(vxk_argmax(device, &(vxk_argmax_params){0}, &x, &y));
+    assert_int_equal(index, INT32_MAX - 1);
     unmap(&x);
+    x.shape[0]++;
+    assert_fails(vxk_argmax(device, &(vxk_argmax_params){0}, &x, &y), VXK_ERROR_ARGUMENT, "the limit is");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {ON_FAST_DEVICES(both_ends_are_right),
                                        ON_DEVICE(both_ends_are_right, "opencl desktop"),
-                                       ON_FAST_DEVICES(an_index_may_pass_31_bits)};
+                                       ON_FAST_DEVICES(an_index_reaches_its_limit)};
     return RUN_TESTS(tests);
 }

@@ -43,7 +43,8 @@ static vxk_status build_graph(vxk_graph *graph, vxk_value *y) {
     ADD(low, OF(low), VXK_OPERATOR_UPSAMPLE3D, .upsample3d = {{2, 2, 2}, VXK_NCDHW});
     ADD(top, OF(skip, low), VXK_OPERATOR_CONCAT, .axis = 1);
     ADD(top, OF(top, joined_w), VXK_OPERATOR_CONV3D, .conv3d = same);
-    ADD(*y, OF(top), VXK_OPERATOR_SOFTMAX, .axis = 1);
+    ADD(top, OF(top), VXK_OPERATOR_SOFTMAX, .axis = 1);
+    *y = top;
     return VXK_OK;
 }
 
