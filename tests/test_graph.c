@@ -92,6 +92,14 @@ static void a_cast_keeps_its_rounding(void **state) {
     }
 }
 
+// Only the reference has steps into f64.
+static void a_cast_to_f64_takes_no_steps(void **state) {
+    test_network n = new_network(14);
+    vxk_value y = ADD_NODE(&n, (relu(&n, volume_input(&n, 3))), .kind = VXK_OPERATOR_ELEMENTWISE,
+                           .elementwise = {.converts = true, .dtype = VXK_F64});
+    check_layers(&n, device_of(state), y, "relu cast");
+}
+
 static void a_chain_reuses_two_blocks_and_inflates_no_channels(void **state) {
     test_network n = new_network(8);
     vxk_value y = volume_input(&n, 1);
@@ -227,6 +235,15 @@ static void constants_fold_at_once(void **state) {
     free_network(&n);
 }
 
+static void a_folded_convolution_needs_no_algorithm(void **state) {
+    (void)state;
+    test_network n = new_network(15);
+    vxk_value x = network_constant(&n, SHAPE(VXK_F32, 1, 2, 4, 4, 4), 0, 1);
+    vxk_value y = network_convolve(&n, x, 2, 3, (vxk_conv3d_params){.algorithm = "winograd"});
+    assert_non_null(shape_of_value(&n, y).data);
+    free_network(&n);
+}
+
 static void mistakes_are_named(void **state) {
     (void)state;
     test_network n = new_network(13);
@@ -257,6 +274,7 @@ int main(void) {
         ON_FAST_DEVICES(producers_write_into_a_concat),
         ON_FAST_DEVICES(steps_join_into_one_pass),
         ON_FAST_DEVICES(a_cast_keeps_its_rounding),
+        ON_FAST_DEVICES(a_cast_to_f64_takes_no_steps),
         ON_FAST_DEVICES(a_chain_reuses_two_blocks_and_inflates_no_channels),
         ON_DEVICE(channels_may_come_last, "host"),
         ON_ALL_DEVICES(empty_tensors_pass_through),
@@ -264,6 +282,7 @@ int main(void) {
         ON_ALL_DEVICES(a_run_reports_can_be_cancelled_and_is_timed),
         ON_FAST_DEVICES(a_plan_outlives_its_graph_and_runs_on_buffers),
         cmocka_unit_test(constants_fold_at_once),
+        cmocka_unit_test(a_folded_convolution_needs_no_algorithm),
         cmocka_unit_test(mistakes_are_named),
     };
     return RUN_TESTS(tests);

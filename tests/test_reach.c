@@ -168,9 +168,23 @@ static void what_is_not_local_is_named(void **state) {
     }
 }
 
+static void a_product_with_a_term_for_each_place_is_not_local(void **state) {
+    (void)state;
+    test_random random = {0};
+    network n = start(SHAPE(VXK_F32, 1, 2, 8, 8, 8));
+    add(&n, (vxk_operator){VXK_OPERATOR_TRANSPOSE, .transpose = {5, {0, 2, 3, 4, 1}}}, -1);
+    vxk_value inputs[] = {n.last, constant(&n, SHAPE(VXK_F32, 2, 3), &random),
+                          constant(&n, SHAPE(VXK_F32, 8, 3), &random)};
+    assert_ok(vxk_graph_add(n.graph, NULL, &(vxk_operator){.kind = VXK_OPERATOR_MATMUL}, inputs, 3, &n.last));
+    add(&n, (vxk_operator){VXK_OPERATOR_ARGMAX, .argmax.axis = -1}, -1);
+    assert_fails(vxk_graph_reach(n.graph, n.input, n.last, &(vxk_reach){0}), VXK_ERROR_UNSUPPORTED, "matmul");
+    vxk_graph_destroy(n.graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_tile_is_exact_inside_its_halo),
                                        cmocka_unit_test(the_halo_is_no_wider_than_it_must_be),
-                                       cmocka_unit_test(what_is_not_local_is_named)};
+                                       cmocka_unit_test(what_is_not_local_is_named),
+                                       cmocka_unit_test(a_product_with_a_term_for_each_place_is_not_local)};
     return RUN_TESTS(tests);
 }

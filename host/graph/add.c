@@ -74,14 +74,16 @@ static vxk_status fold(const addition *a, vxk_value *output) {
             VXK_ERROR_UNSUPPORTED,
             "with the constant %s, the graph's constants would take %.3g terms, over the limit of %d",
             vxk_format_shape(&a->y).text, terms, VXK_MAX_FOLDED_TERMS);
-    a->graph->folded_terms = terms;
-    a->graph->folded_bytes += size;
     vxk_node *node = NULL;
     VXK_TRY(vxk_graph_append_constant(a->graph, &a->y, &node));
     *output = node->value;
     view = node->tensor;
     vxk_widen_operands(a->op, &view, 1);
-    return vxk_operator_run(a->graph->reference, a->op, a->xs, a->count, &view, 1);
+    vxk_operator op = vxk_operator_for_reference(a->op);
+    VXK_TRY(vxk_operator_run(a->graph->reference, &op, a->xs, a->count, &view, 1));
+    a->graph->folded_terms = terms;
+    a->graph->folded_bytes += size;
+    return VXK_OK;
 }
 
 // Copies what a convolution's parameters point to.
@@ -120,8 +122,12 @@ vxk_status vxk_graph_add(vxk_graph *graph, const char *name, const vxk_operator 
     VXK_TRY(vxk_operator_check(op));
     addition a = {graph, name, op, inputs, input_count, vxk_calloc((int64_t)input_count, sizeof *a.xs), {0}};
     vxk_value value = 0;
+    size_t count = graph->count;
     vxk_status status = a.xs ? add(&a, &value) : VXK_ERROR_MEMORY;
     free(a.xs);
-    if (status == VXK_OK) *output = value;
+    if (status == VXK_OK)
+        *output = value;
+    else
+        vxk_graph_truncate(graph, count);
     return name && *name ? vxk_blame(name, status) : status;
 }

@@ -9,7 +9,8 @@
 
 vxk_status vxk_convolution_init(vxk_node *node, const vxk_node *source) {
     int64_t channels = node->tensor.shape[vxk_channels_of(node->op.conv3d.layout, node->tensor.rank)];
-    vxk_convolution *c = node->convolution = vxk_calloc(1, sizeof *c + (size_t)channels * sizeof c->lines[0]);
+    vxk_convolution *c = node->convolution =
+        vxk_calloc((int64_t)sizeof *c + channels * (int64_t)sizeof c->lines[0], 1);
     if (!c) return VXK_ERROR_MEMORY;
     c->channels = channels;
     vxk_tensor operands[] = {source->inputs[0]->tensor, source->inputs[1]->tensor};

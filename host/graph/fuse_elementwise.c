@@ -85,7 +85,8 @@ static bool norm_takes_step(vxk_node *norm, const vxk_node *node) {
 static void join_chains(vxk_node *producer, vxk_node *node) {
     const vxk_elementwise_params *first = &producer->op.elementwise;
     vxk_elementwise_params *chain = &node->op.elementwise;
-    if (first->step_count + chain->step_count > VXK_MAX_STEPS ||
+    // Only the reference has steps into f64.
+    if (node->tensor.dtype == VXK_F64 || first->step_count + chain->step_count > VXK_MAX_STEPS ||
         producer->input_count + node->input_count - 1 > VXK_MAX_ELEMENTWISE_INPUTS ||
         !stays_in_floats(node, producer->inputs[0]))
         return;

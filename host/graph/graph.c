@@ -21,13 +21,18 @@ vxk_status vxk_graph_create(vxk_graph **graph) {
     return status;
 }
 
+void vxk_graph_truncate(vxk_graph *graph, size_t count) {
+    while (graph->count > count) {
+        vxk_node *node = graph->nodes[--graph->count];
+        free(node->owned);
+        free(node->convolution);
+        free(node);
+    }
+}
+
 void vxk_graph_destroy(vxk_graph *graph) {
     if (!graph) return;
-    for (size_t i = 0; i < graph->count; i++) {
-        free(graph->nodes[i]->owned);
-        free(graph->nodes[i]->convolution);
-        free(graph->nodes[i]);
-    }
+    vxk_graph_truncate(graph, 0);
     free(graph->nodes);
     vxk_device_destroy(graph->reference);
     free(graph);
@@ -99,8 +104,12 @@ vxk_status vxk_graph_constant(vxk_graph *graph, const vxk_tensor *tensor, vxk_va
     vxk_node *node = NULL;
     VXK_TRY(check_constant(graph, tensor, value, &view));
     VXK_TRY(vxk_graph_append_constant(graph, &view, &node));
-    *value = node->value;
-    return vxk_copy(graph->reference, &view, &node->tensor);
+    vxk_status status = vxk_copy(graph->reference, &view, &node->tensor);
+    if (status == VXK_OK)
+        *value = node->value;
+    else
+        vxk_graph_truncate(graph, graph->count - 1);
+    return status;
 }
 
 vxk_status vxk_graph_borrow(vxk_graph *graph, const vxk_tensor *tensor, vxk_value *value) {

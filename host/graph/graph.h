@@ -52,6 +52,9 @@ vxk_status vxk_graph_append(vxk_graph *graph, vxk_node_kind kind, const char *na
 // A dense constant whose elements the caller fills in.
 vxk_status vxk_graph_append_constant(vxk_graph *graph, const vxk_tensor *like, vxk_node **node);
 
+// Frees the nodes after the first `count`, as a failed addition must.
+void vxk_graph_truncate(vxk_graph *graph, size_t count);
+
 vxk_status vxk_graph_find(const vxk_graph *graph, vxk_value value, vxk_node **node);
 
 static inline bool vxk_node_is(const vxk_node *node, vxk_operator_kind kind) {

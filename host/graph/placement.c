@@ -85,11 +85,8 @@ static bool may_overwrite(const vxk_place *places, const vxk_node *node, size_t 
         !vxk_same_shape(&input->tensor, &node->tensor) ||
         vxk_dtype_size(input->tensor.dtype) != vxk_dtype_size(node->tensor.dtype))
         return false;
-    for (size_t i = 0; i < node->input_count; i++) {
-        const vxk_node *viewed = node->inputs[i];
-        while (vxk_node_is_view(viewed)) viewed = viewed->inputs[0];
-        if (viewed == input && node->inputs[i] != input) return false;
-    }
+    for (size_t i = 0; i < node->input_count; i++)
+        if (places[node->inputs[i]->value].viewed == input) return false;
     return true;
 }
 
@@ -155,9 +152,14 @@ vxk_status vxk_place_values(const vxk_graph *graph, vxk_layout layout, bool shar
     p->activations = vxk_calloc((int64_t)graph->count, sizeof *p->activations);
     p->constants = vxk_calloc((int64_t)graph->count, sizeof *p->constants);
     if (!p->places || !p->activations || !p->constants) return VXK_ERROR_MEMORY;
-    for (size_t i = 0; i < graph->count; i++)
-        if (graph->nodes[i]->uses)
-            p->places[i].channels_last = lies_channels_last(p->places, graph->nodes[i], layout);
+    for (size_t i = 0; i < graph->count; i++) {
+        const vxk_node *node = graph->nodes[i];
+        if (!node->uses) continue;
+        p->places[i].channels_last = lies_channels_last(p->places, node, layout);
+        if (!vxk_node_is_view(node)) continue;
+        const vxk_node *further = p->places[node->inputs[0]->value].viewed;
+        p->places[i].viewed = further ? further : node->inputs[0];
+    }
     find_last_readers(graph, p->places);
     place_computed(graph, shares, p->places);
     for (size_t i = 0; i < graph->count; i++) {

@@ -9,6 +9,7 @@ typedef struct vxk_place {
     vxk_tensor view;         // with its offset in the block
     const vxk_node *host;    // whose block it lies in; NULL for an argument of the run
     const vxk_node *part_of; // the concat into which it is written
+    const vxk_node *viewed;  // of a view: the first node behind it that is none
     bool channels_last;      // its second axis is the fastest
     bool is_copied;          // a reshape that no view can express
     size_t last_reader;      // of it or a view of it

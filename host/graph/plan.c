@@ -48,8 +48,9 @@ static vxk_status list_arguments(vxk_plan *plan, const vxk_graph *graph, size_t 
         const vxk_node *node = graph->nodes[i];
         if (node->argument < 0) continue;
         plan->arguments[node->argument] = node->tensor;
-        info->memory.arguments +=
-            (uint64_t)vxk_element_count(&node->tensor) * vxk_dtype_size(node->tensor.dtype);
+        uint64_t size = (uint64_t)vxk_element_count(&node->tensor) * vxk_dtype_size(node->tensor.dtype);
+        info->memory.arguments += size;
+        if (size > info->largest_tensor) info->largest_tensor = size;
     }
     return VXK_OK;
 }
@@ -86,13 +87,18 @@ static vxk_status choose_kernels(planning *p) {
     return VXK_OK;
 }
 
+static vxk_status fit_blocks(vxk_plan *plan, vxk_block *blocks, size_t count, vxk_arena *arena) {
+    uint64_t *largest = &plan->info.largest_tensor, limit = plan->device->info.max_allocation;
+    for (size_t i = 0; i < count; i++) *largest = (uint64_t)vxk_max((int64_t)*largest, blocks[i].size);
+    return vxk_arena_fit(blocks, count, plan->runs || *largest <= limit ? limit : UINT64_MAX, arena);
+}
+
 static vxk_status fit_memory(planning *p) {
     vxk_plan *plan = p->plan;
     vxk_placement *placement = &p->placement;
-    uint64_t limit = plan->device->info.max_allocation;
     VXK_TRY(vxk_place_values(p->graph, p->layout, !p->params.unfused, placement));
-    VXK_TRY(vxk_arena_fit(placement->activations, placement->activation_count, limit, &plan->activations));
-    VXK_TRY(vxk_arena_fit(placement->constants, placement->constant_count, limit, &plan->constants));
+    VXK_TRY(fit_blocks(plan, placement->activations, placement->activation_count, &plan->activations));
+    VXK_TRY(fit_blocks(plan, placement->constants, placement->constant_count, &plan->constants));
     vxk_plan_memory *memory = &plan->info.memory;
     memory->activations = vxk_arena_size(&plan->activations);
     memory->weights += vxk_arena_size(&plan->constants);

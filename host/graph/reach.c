@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "graph/graph.h"
+#include "graph/volume.h"
 #include "tensor/tensor.h"
 #include <stdlib.h>
 
@@ -160,7 +161,7 @@ static bool follow(const vxk_node *node, const vxk_tensor *x, trace *t) {
     case VXK_OPERATOR_RESIZE3D: return through_resize3d(node, t, w);
     case VXK_OPERATOR_UPSAMPLE3D: return w.in > 0 && repeat(t, w.out / w.in);
     case VXK_OPERATOR_PAD: return through_pad(&op->pad, t);
-    case VXK_OPERATOR_BATCH_NORM: return t->axis != (op->norm.layout == VXK_NCDHW ? 1 : x->rank - 1);
+    case VXK_OPERATOR_BATCH_NORM: return t->axis != vxk_channels_of(op->norm.layout, x->rank);
     case VXK_OPERATOR_SOFTMAX:
     case VXK_OPERATOR_CONCAT: return !is_axis(op->axis, x, t);
     case VXK_OPERATOR_MEAN:
@@ -188,8 +189,11 @@ static bool merge(trace *into, const trace *other) {
 }
 
 // A constant that is laid over the volume must be the same at every place.
-static bool is_uniform(const vxk_node *node, const vxk_tensor *constant, const state *s) {
-    if (!vxk_node_is(node, VXK_OPERATOR_ELEMENTWISE) && !vxk_node_is(node, VXK_OPERATOR_CONCAT)) return true;
+static bool is_uniform(const vxk_node *node, size_t index, const state *s) {
+    bool is_addend = vxk_node_is(node, VXK_OPERATOR_MATMUL) && index == 2;
+    if (!is_addend && !vxk_node_is(node, VXK_OPERATOR_ELEMENTWISE) && !vxk_node_is(node, VXK_OPERATOR_CONCAT))
+        return true;
+    const vxk_tensor *constant = &node->inputs[index]->tensor;
     for (int i = 0; i < 3; i++) {
         int axis = s->traces[i].axis - (node->tensor.rank - constant->rank);
         if (axis >= 0 && constant->shape[axis] != 1) return false;
@@ -210,7 +214,7 @@ static state state_of(const vxk_node *node, const state *states) {
         if (!s.varies) s = input;
     }
     for (size_t n = 0; s.varies && is_local && n < node->input_count; n++)
-        is_local = states[node->inputs[n]->value].varies || is_uniform(node, &node->inputs[n]->tensor, &s);
+        is_local = states[node->inputs[n]->value].varies || is_uniform(node, n, &s);
     if (!is_local) s.obstacle = node;
     return s;
 }

@@ -191,10 +191,15 @@ vxk_status vxk_operator_run(vxk_device *device, const vxk_operator *op, const vx
     }
 }
 
-vxk_status vxk_operator_run_reference(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
-                                      const vxk_tensor *ys, size_t y_count) {
+vxk_operator vxk_operator_for_reference(const vxk_operator *op) {
     vxk_operator plain = *op;
     if (op->kind == VXK_OPERATOR_CONV3D) plain.conv3d.algorithm = NULL;
+    return plain;
+}
+
+vxk_status vxk_operator_run_reference(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
+                                      const vxk_tensor *ys, size_t y_count) {
+    vxk_operator plain = vxk_operator_for_reference(op);
     vxk_device *reference = NULL;
     VXK_TRY(vxk_device_open(&(vxk_device_params){.name = "reference", .cache_dir = ""}, &reference));
     vxk_status status = vxk_operator_run(reference, &plain, xs, x_count, ys, y_count);

@@ -13,6 +13,9 @@ static inline bool vxk_operator_is_view(const vxk_operator *op) { return op->kin
 
 vxk_status vxk_operator_view(const vxk_operator *op, const vxk_tensor *x, vxk_tensor *view);
 
+// Without a forced algorithm, which the reference would decline.
+vxk_operator vxk_operator_for_reference(const vxk_operator *op);
+
 vxk_status vxk_operator_run_reference(const vxk_operator *op, const vxk_tensor *xs, size_t x_count,
                                       const vxk_tensor *ys, size_t y_count);
 

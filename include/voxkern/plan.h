@@ -43,13 +43,15 @@ typedef struct vxk_plan_info {
     size_t input_count, output_count, layer_count;
     const vxk_tensor *inputs, *outputs; // their types and shapes
     const vxk_layer *layers;
+    uint64_t largest_tensor; // in bytes; a run needs it within the device's max_allocation
 } vxk_plan_info;
 
 // Plans what `outputs` need. The graph may be destroyed afterwards.
 VXK_API vxk_status vxk_plan_create(vxk_device *device, const vxk_graph *graph, const vxk_value *outputs,
                                    size_t output_count, const vxk_plan_params *params, vxk_plan **plan);
 
-// A plan that only has its info, and allocates no weights or activations. It ignores the memory limit.
+// A plan that only has its info, and allocates no weights or activations. It ignores the memory limit
+// and the size of the device's buffers.
 VXK_API vxk_status vxk_plan_estimate(vxk_device *device, const vxk_graph *graph, const vxk_value *outputs,
                                      size_t output_count, const vxk_plan_params *params, vxk_plan **plan);
 

@@ -1,4 +1,5 @@
 #include "ops/copy/checks.h"
+#include "tensor/broadcast.h"
 #include <string.h>
 #include <voxkern/view.h>
 
@@ -67,15 +68,11 @@ vxk_status vxk_reshape_view(const vxk_shape *shape, const vxk_tensor *x, vxk_ten
 static vxk_status expand(const void *params, const vxk_tensor *x, vxk_tensor *view) {
     const vxk_shape *shape = params ? params : &(vxk_shape){0};
     VXK_TRY(check_count(shape->rank, "axes"));
-    view->rank = (int)vxk_max(x->rank, shape->rank);
-    for (int i = 1; i <= view->rank; i++) {
-        int64_t own = i <= x->rank ? x->shape[x->rank - i] : 1;
-        int64_t wanted = i <= shape->rank ? shape->extents[shape->rank - i] : 1;
-        VXK_REQUIRE(own == wanted || own == 1 || wanted == 1, "the shapes %s and %s do not broadcast",
-                    vxk_format_shape(x).text, vxk_format_list(shape->extents, shape->rank).text);
-        view->shape[view->rank - i] = own == 1 ? wanted : own;
-        view->strides[view->rank - i] = own == 1 ? 0 : x->strides[x->rank - i];
-    }
+    vxk_tensor both = {.rank = shape->rank};
+    memcpy(both.shape, shape->extents, sizeof both.shape);
+    VXK_REQUIRE(vxk_broadcast_shape(&both, x), "the shapes %s and %s do not broadcast",
+                vxk_format_shape(x).text, vxk_format_shape(&both).text);
+    *view = vxk_broadcast_view(x, &both);
     return VXK_OK;
 }
 

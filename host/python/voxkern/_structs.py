@@ -328,6 +328,7 @@ class PlanInfo(Structure):
         ("inputs", POINTER(Tensor)),
         ("outputs", POINTER(Tensor)),
         ("layers", POINTER(Layer)),
+        ("largest_tensor", c_uint64),
     )
 
 
