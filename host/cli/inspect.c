@@ -62,6 +62,22 @@ static void print_reach(const vxk_graph *graph, vxk_value input, vxk_value outpu
     printf(" voxels\n");
 }
 
+// The reach follows the last three axes, so such a model is added again between two transposes.
+static vxk_status wrap_channels_last(const vxk_model *model, const vxk_tensor *x, vxk_graph *graph,
+                                     vxk_value *input, vxk_value *outputs) {
+    static const vxk_operator to_first = {VXK_OPERATOR_TRANSPOSE, .transpose = {5, {0, 4, 1, 2, 3}}},
+                              to_last = {VXK_OPERATOR_TRANSPOSE, .transpose = {5, {0, 2, 3, 4, 1}}};
+    vxk_tensor like;
+    vxk_value turned = 0;
+    vxk_status status = vxk_transpose_view(&to_first.transpose, x, &like);
+    if (status == VXK_OK) status = vxk_graph_input(graph, &like, input);
+    if (status == VXK_OK) status = vxk_graph_add(graph, NULL, &to_last, input, 1, &turned);
+    if (status == VXK_OK) status = vxk_model_import(model, graph, &turned, outputs);
+    if (status == VXK_OK) status = vxk_graph_describe(graph, *outputs, &like);
+    if (status != VXK_OK || like.rank != 5) return status;
+    return vxk_graph_add(graph, NULL, &to_first, outputs, 1, outputs);
+}
+
 // `values` has room for the inputs and the outputs.
 static vxk_status estimate(const vxk_model *model, const vxk_tensor *inputs, vxk_graph *graph,
                            vxk_value *values) {
@@ -78,8 +94,11 @@ static vxk_status estimate(const vxk_model *model, const vxk_tensor *inputs, vxk
     if (status != VXK_OK) return status;
     print_cost(vxk_plan_get_info(plan));
     vxk_plan_destroy(plan);
-    if (info->input_count == 1 && inputs->rank == 5) print_reach(graph, *values, *outputs);
-    return VXK_OK;
+    if (info->input_count != 1 || inputs->rank != 5) return VXK_OK;
+    if (vxk_layout_of_model(info) == VXK_NDHWC)
+        status = wrap_channels_last(model, inputs, graph, values, outputs);
+    if (status == VXK_OK) print_reach(graph, *values, *outputs);
+    return status;
 }
 
 // A size that was only assumed may be one that the model refuses.

@@ -29,12 +29,12 @@ const char *cli_read_extents(const char *text, vxk_shape *shape) {
     return NULL;
 }
 
-static vxk_tensor input_like(const vxk_port *port, const vxk_shape *given) {
+static vxk_tensor input_like(const vxk_port *port, vxk_layout layout, const vxk_shape *given) {
     vxk_tensor x = {.dtype = port->dtype, .rank = port->rank < 0 ? given->rank : port->rank};
     for (int i = 0; i < x.rank; i++) {
         int place = i - (x.rank - given->rank);
         x.shape[i] = place >= 0 ? given->extents[place] : port->shape[i];
-        if (x.shape[i] < 0) x.shape[i] = i < 2 ? 1 : ASSUMED_EXTENT;
+        if (x.shape[i] < 0) x.shape[i] = i == 0 || (i == 1 && layout == VXK_NCDHW) ? 1 : ASSUMED_EXTENT;
     }
     return x;
 }
@@ -51,7 +51,7 @@ int cli_model_inputs(const cli_arguments *arguments, const vxk_model *model, vxk
         if (port->rank >= 0 && given.rank > port->rank)
             return cli_usage(arguments, "--shape gives %d axes, but the input '%s' has %d", given.rank,
                              port->name, port->rank);
-        (*inputs)[i] = input_like(port, &given);
+        (*inputs)[i] = input_like(port, vxk_layout_of_model(info), &given);
     }
     if (text && !*text) return 0;
     return cli_usage(arguments, "--shape is '%s'; it takes one shape such as 1x1x96x96x96 for each input",

@@ -3,6 +3,7 @@
 #define VXK_CLI_MODEL_H
 
 #include "cli.h"
+#include <voxkern/segment.h>
 
 #define MIB 0x1p20
 

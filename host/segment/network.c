@@ -13,6 +13,7 @@ enum { MOST_CHANNELS_LAST = 8, LEAST_DEPTH_FIRST = 16 };
 static int64_t declared(const vxk_port *port, int axis) { return port->rank == 5 ? port->shape[axis] : -1; }
 
 vxk_layout vxk_layout_of_model(const vxk_model_info *info) {
+    if (!info || info->input_count == 0) return VXK_NCDHW;
     int64_t last = declared(info->inputs, 4);
     bool is_last = last > 0 && last <= MOST_CHANNELS_LAST;
     for (int axis = 1; axis < 4; axis++) {
@@ -117,6 +118,18 @@ static vxk_status add_model(const vxk_recipe *recipe, vxk_network *network) {
     return status;
 }
 
+// A model may squeeze its batch of one away. The input's extents then show that the output is a volume.
+static vxk_status restore_batch(const vxk_recipe *recipe, vxk_network *network) {
+    vxk_tensor y;
+    VXK_TRY(vxk_graph_describe(network->graph, network->output, &y));
+    const int64_t *extents = y.shape + (y.rank == 4 && recipe->layout == VXK_NCDHW);
+    network->is_squeezed = recipe->batch == 1 && (y.rank == 3 || (y.rank == 4 && y.shape[0] != 1)) &&
+                           vxk_same_extents(extents, vxk_extents(&network->x));
+    vxk_operator add_axis = {VXK_OPERATOR_RESHAPE,
+                             .shape = {y.rank + 1, {1, y.shape[0], y.shape[1], y.shape[2], y.shape[3]}}};
+    return network->is_squeezed ? apply(network->graph, "batch", &add_axis, &network->output) : VXK_OK;
+}
+
 // Rank 4 is a volume without channels. A classifier's scores may come in a volume of one voxel.
 static vxk_status shape_output(const vxk_recipe *recipe, vxk_network *network) {
     static const vxk_operator to_first = {VXK_OPERATOR_TRANSPOSE, .transpose = {5, {0, 4, 1, 2, 3}}};
@@ -157,6 +170,7 @@ vxk_status vxk_network_build(const vxk_recipe *recipe, const int64_t extents[3],
     VXK_TRY(vxk_graph_create(&network->graph));
     VXK_TRY(vxk_graph_input(network->graph, &x, &network->input));
     VXK_TRY(add_model(recipe, network));
+    VXK_TRY(restore_batch(recipe, network));
     VXK_TRY(shape_output(recipe, network));
     VXK_TRY(finish_output(recipe, network));
     vxk_tensor y;

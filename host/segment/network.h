@@ -20,10 +20,8 @@ typedef struct vxk_network {
     vxk_tensor x, y;
     bool is_volume;    // y is NCDHW
     bool has_channels; // else that axis of y was added, and holds one entry
+    bool is_squeezed;  // the batch axis of y was added
 } vxk_network;
-
-// Channels last only where the declared shape leaves little doubt.
-vxk_layout vxk_layout_of_model(const vxk_model_info *info);
 
 // The declared depth, height and width, with -1 for a dynamic axis.
 void vxk_declared_extents(const vxk_recipe *recipe, int64_t extents[3]);

@@ -27,10 +27,11 @@ static vxk_status lay_axis(vxk_job *job, int axis, const vxk_axis_reach *reach) 
     VXK_REQUIRE(!job->blends || fabs(step * (double)out - (double)in) < step,
                 "--window needs outputs that cover their window, but the model makes %s of %s",
                 VXK_TRIPLE(vxk_extents(&window->y)), VXK_TRIPLE(vxk_extents(&window->x)));
-    VXK_REQUIRE(
-        step > 0 || (!job->scan.geometry.nifti_version && extent == in),
-        "the model makes %s of %s, and where that lies on the scan is not known; use .npy without --fit",
-        VXK_TRIPLE(vxk_extents(&window->y)), VXK_TRIPLE(vxk_extents(&window->x)));
+    VXK_REQUIRE(step > 0 || (!job->scan.geometry.nifti_version && extent == in),
+                "the model makes %s of %s, and where that lies on the scan is not known; %s",
+                VXK_TRIPLE(vxk_extents(&window->y)), VXK_TRIPLE(vxk_extents(&window->x)),
+                job->params->fits ? "use .npy without --fit"
+                                  : "--fit may pad it to a size at which it is, else use .npy");
     if (job->blends || step == 0) step = (double)in / (double)out;
     int64_t all = job->size[axis] * out / in;
     // Where the first output begins, from where the scan begins.
@@ -77,11 +78,11 @@ static vxk_geometry geometry_of(const vxk_job *job) {
     return geometry;
 }
 
-// The result leaves out the axes that the scan left out.
+// The result leaves out the axes that the scan or the model left out.
 static void drop_unit_axes(const vxk_job *job, vxk_tensor *result) {
     const vxk_scan *scan = &job->scan;
     bool is_nifti = scan->geometry.nifti_version != 0;
-    bool drops_batch = is_nifti ? scan->batch == 1 : scan->rank < 5;
+    bool drops_batch = is_nifti ? scan->batch == 1 : scan->rank < 5 || job->window.is_squeezed;
     bool drops_channels =
         job->result.shape[VXK_CHANNELS] == 1 &&
         (is_nifti ? drops_batch : scan->rank == 3 || job->params->argmax || !job->window.has_channels);

@@ -40,6 +40,10 @@ typedef struct vxk_segment_params {
     void *user;
 } vxk_segment_params;
 
+// How a segmenter takes the model's volumes: with the channels last only where the declared shape of the
+// first input leaves little doubt.
+VXK_API vxk_layout vxk_layout_of_model(const vxk_model_info *info);
+
 // Keeps its plan from one scan to the next. One thread at a time may use it, and the model must outlive it.
 typedef struct vxk_segmenter vxk_segmenter;
 

@@ -130,6 +130,10 @@ static void inspect_shows_what_a_model_needs(void **state) {
     static const char *const parts[] = {"Conv 1",       "unsupported: none", "to 1x3x10x10x10",
                                         "work: 0.0001", "peak memory",       "halo of 1x1x1"};
     for (size_t i = 0; i < VXK_COUNT(parts); i++) assert_contains(out, parts[i]);
+    write_onnx("m.onnx", "input l f32[1,d=4,h=4,w=4,1]; x = Transpose l perm=[0,4,1,2,3];" CONVOLVE
+                         "y = Transpose c perm=[0,2,3,4,1]; output y f32[1,d=4,h=4,w=4,3];");
+    expect(0, "voxkern inspect m.onnx -d host", "halo of 1x1x1");
+    assert_contains(out, "from 1x128x128x128x1");
     write_onnx("m.onnx", ANY_SIZE "y = Einsum x;" ANY_OUTPUT);
     expect(0, "voxkern inspect m.onnx -d host", "unsupported:\n  ");
     expect(1, RUN "m.onnx a.npy -o y.npy", "Einsum");

@@ -123,7 +123,7 @@ static void a_dynamic_model_gets_the_least_padding(void **state) {
     for (int i = 0; i < 2; i++) {
         vxk_model *model = on_host(texts[i]);
         assert_fails(try_segment(model, (vxk_segment_params){0}, &scan, 1, &result), VXK_ERROR_ARGUMENT,
-                     i ? "--fit" : "--fit pads it to 10x12x12");
+                     i ? "--fit may pad" : "--fit pads it to 10x12x12");
         result = SEGMENT(model, &scan, .fits = true);
         assert_memory_equal(latest.size, ((int64_t[]){10, 12, 12}), sizeof latest.size);
         assert_memory_equal(result.tensor.shape + result.tensor.rank - 3, scan.tensor.shape,
@@ -156,6 +156,30 @@ static void another_resolution_lies_where_it_came_from(void **state) {
                                result.geometry.sform[0][0] * (double)n + result.geometry.sform[0][3], 1e-4);
         vxk_array_free(&result);
         vxk_model_destroy(model);
+    }
+    vxk_array_free(&scan);
+}
+
+static void a_squeezed_output_is_turned_back(void **state) {
+    (void)state;
+    static const char *const texts[][2] = {
+        {IDENTITY, ANY_SIZE "y = Squeeze x {0,1}; output y f32[a=4,b=4,e=4];"},
+        {LOCAL, ANY_SIZE CONVOLVE "t = Tanh c; y = Squeeze t {0}; output y f32[3,a=4,b=4,e=4];"}};
+    vxk_array scan = random_array(SHAPE(VXK_F32, 6, 5, 7)), plain = scan;
+    scan.geometry = ras;
+    plain.tensor = (vxk_tensor){VXK_F32, 5, {1, 1, 6, 5, 7}, .data = scan.tensor.data};
+    for (size_t i = 0; i < VXK_COUNT(texts); i++) {
+        vxk_model *whole = on_host(texts[i][0]), *squeezed = on_host(texts[i][1]);
+        vxk_array expected = SEGMENT(whole, &scan, .orientation = "LIA"),
+                  result = SEGMENT(squeezed, &scan, .orientation = "LIA");
+        assert_memory_equal(result.geometry.sform, ras.sform, sizeof ras.sform);
+        assert_result(result, &expected.tensor);
+        vxk_array_free(&expected);
+        expected = run_model(squeezed, &plain.tensor);
+        assert_result(segment(squeezed, &plain, (vxk_segment_params){0}), &expected.tensor);
+        vxk_array_free(&expected);
+        vxk_model_destroy(whole);
+        vxk_model_destroy(squeezed);
     }
     vxk_array_free(&scan);
 }
@@ -280,6 +304,7 @@ int main(void) {
                                        cmocka_unit_test(each_channel_is_normalized_before_it_is_padded),
                                        cmocka_unit_test(a_dynamic_model_gets_the_least_padding),
                                        cmocka_unit_test(another_resolution_lies_where_it_came_from),
+                                       cmocka_unit_test(a_squeezed_output_is_turned_back),
                                        cmocka_unit_test(other_kinds_of_model_run),
                                        cmocka_unit_test(what_does_not_suit_is_refused),
                                        cmocka_unit_test(channels_need_one_grid)};

@@ -174,6 +174,28 @@ static void a_limit_that_cannot_be_kept_is_explained(void **state) {
     vxk_array_free(&x);
 }
 
+// A GPU's largest buffer is often a quarter of its memory.
+static void tiles_keep_within_the_largest_buffer(void **state) {
+    (void)state;
+    vxk_device *device = NULL;
+    assert_ok(vxk_device_open(&(vxk_device_params){.name = "host", .cache_dir = ""}, &device));
+    vxk_model *local = model_of(device, LOCAL), *normalized = model_of(device, NORMALIZED);
+    vxk_array x = random_array(SHAPE(VXK_F32, 1, 1, 32, 32, 32)), whole = run_model(local, &x.tensor), result;
+    vxk_array labels = best_classes(&whole.tensor);
+    ((vxk_device_info *)vxk_device_get_info(device))->max_allocation = 200 << 10;
+    assert_result(segment(local, &x, (vxk_segment_params){0}), &whole.tensor);
+    assert_in_range(latest.pass_count, 2, 4);
+    assert_result(SEGMENT(local, &x, .argmax = true, .memory_limit = 1 << 30), &labels.tensor);
+    assert_fails(try_segment(normalized, (vxk_segment_params){0}, &x, 1, &result), VXK_ERROR_MEMORY,
+                 "largest buffer of 0.20 MiB; --window");
+    vxk_array_free(&x);
+    vxk_array_free(&whole);
+    vxk_array_free(&labels);
+    vxk_model_destroy(local);
+    vxk_model_destroy(normalized);
+    vxk_device_destroy(device);
+}
+
 typedef struct listener {
     double done, stop;
 } listener;
@@ -209,6 +231,7 @@ int main(void) {
                                        ON_DEVICE(strips_keep_every_bit, "host"),
                                        ON_FAST_DEVICES(tiles_give_the_whole_result),
                                        ON_DEVICE(a_limit_that_cannot_be_kept_is_explained, "host"),
+                                       cmocka_unit_test(tiles_keep_within_the_largest_buffer),
                                        ON_DEVICE(progress_rises_to_one_and_can_cancel, "host")};
     return RUN_TESTS(tests);
 }
