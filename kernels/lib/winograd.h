@@ -1,5 +1,5 @@
 // Winograd's transforms along one axis, in place on v[0], v[step], ... With `points` = outputs + taps - 1,
-// which is 1, 4, 6 or 8, they give F(2,3), F(4,3), F(2,5) and F(2,7). Call them with constants.
+// which is 1, 4, 6 or 8, they give F(2,3), F(4,3), F(2,5), F(4,5) and F(2,7). Call them with constants.
 #ifndef VXK_KERNELS_WINOGRAD_H
 #define VXK_KERNELS_WINOGRAD_H
 
@@ -44,15 +44,28 @@ INLINE void to_points(vec *v, int step, int points) {
     }
 }
 
+INLINE void from_eight_points(vec *v, int step, int outputs) {
+    vec even[3], odd[3], last = v[7 * step];
+    UNROLLED_FOR (int i = 0; i < 3; i++) {
+        even[i] = v[(2 * i + 1) * step] + v[(2 * i + 2) * step];
+        odd[i] = v[(2 * i + 1) * step] - v[(2 * i + 2) * step];
+    }
+    v[0] += even[0] + even[1] + even[2];
+    v[step] = 0.5F * odd[0] + odd[1] + 2.0F * odd[2];
+    if (outputs == 4) {
+        v[2 * step] = 0.25F * even[0] + even[1] + 4.0F * even[2];
+        v[3 * step] = 0.125F * odd[0] + odd[1] + 8.0F * odd[2];
+    }
+    v[(outputs - 1) * step] += last;
+}
+
 INLINE void from_points(vec *v, int step, int points, int outputs) {
     const float near2 = POINT_NEAR * POINT_NEAR, far2 = POINT_FAR * POINT_FAR;
     if (points == 4) {
         v[0] += v[step] + v[2 * step];
         v[step] = v[step] - v[2 * step] + v[3 * step];
     } else if (points == 8) {
-        v[0] += (v[step] + v[2 * step]) + (v[3 * step] + v[4 * step]) + (v[5 * step] + v[6 * step]);
-        v[step] = 0.5F * (v[step] - v[2 * step]) + (v[3 * step] - v[4 * step]) +
-                  (2.0F * (v[5 * step] - v[6 * step]) + v[7 * step]);
+        from_eight_points(v, step, outputs);
     } else if (points == 6) {
         vec near_even = v[step] + v[2 * step], near_odd = v[step] - v[2 * step];
         vec far_even = v[3 * step] + v[4 * step], far_odd = v[3 * step] - v[4 * step];

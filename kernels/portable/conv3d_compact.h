@@ -1,6 +1,6 @@
 // Winograd's transform of the weights, while the kernel runs. They then take a fraction of the memory.
 //
-// weights: a matrix of MAX_POINTS squared for each axis, then the plain weights
+// weights: a matrix of MAX_LONE_POINTS by MAX_POINTS for each axis, then the plain weights
 // mixed:   [vector of the slice][cin][depth tap][width tap], at one point of the height
 // fresh:   [depth point][cin][vectors of the panel], at one point of the width too
 #ifndef VXK_KERNELS_CONV3D_COMPACT_H
@@ -10,7 +10,7 @@
 
 // How much of each tap goes into a point.
 INLINE GLOBAL const float *matrix_row(const block *b, int axis, int point) {
-    return b->weights + (axis * MAX_POINTS + point) * MAX_POINTS;
+    return b->weights + (axis * MAX_LONE_POINTS + point) * MAX_POINTS;
 }
 
 INLINE vec mix(GLOBAL const float *from, i64 pitch, const vec *shares, int taps) {
@@ -63,7 +63,7 @@ typedef struct weight_range {
 // With one depth point, each depth tap is taken on its own.
 INLINE void freshen_of(const block *b, weight_range r, int taps, int depth_taps, int depth_points) {
     const conv3d_args *a = b->args;
-    vec shares[MAX_POINTS], depth_shares[MAX_POINTS][MAX_POINTS];
+    vec shares[MAX_POINTS], depth_shares[MAX_LONE_POINTS][MAX_POINTS];
     UNROLLED_FOR (int i = 0; i < taps; i++) shares[i] = SPLAT(matrix_row(b, 2, r.point)[i]);
     UNROLLED_FOR (int i = 0; i < depth_points * depth_taps; i++)
         depth_shares[i / depth_taps][i % depth_taps] =
@@ -91,6 +91,8 @@ INLINE void freshen_with(const block *b, weight_range r, int taps) {
     const block_axis *depth = &b->args->axes[0];
     if (depth->tile == 1)
         freshen_of(b, r, taps, 1, 1);
+    else if (depth->taps == 5 && depth->tile == 4)
+        freshen_of(b, r, taps, 5, 8);
     else if (depth->taps == 5)
         freshen_of(b, r, taps, 5, 6);
     else if (depth->tile == 4)

@@ -121,7 +121,9 @@ INLINE void multiply_depth_points(const block *b, product p, GLOBAL float *plane
         p.weights += p.terms * p.sums_pitch;
         p.sums += p.row_count * p.sums_pitch;
     }
-    if (depth->tile == 4)
+    if (depth->tile == 4 && depth->taps == 5)
+        points_to_planes_of(b, &p, planes, 8, 4);
+    else if (depth->tile == 4)
         points_to_planes_of(b, &p, planes, 6, 4);
     else if (depth->taps == 3)
         points_to_planes_of(b, &p, planes, 4, 2);

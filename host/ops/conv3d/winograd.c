@@ -3,15 +3,19 @@
 #include "base/numbers.h"
 #include <math.h>
 
-enum { BATCH = VXK_WINOGRAD_BATCH, MAX_VOLUME = MAX_POINTS * MAX_POINTS * MAX_POINTS };
+enum { BATCH = VXK_WINOGRAD_BATCH, MAX_VOLUME = VXK_WINOGRAD_MAX_VOLUME };
 
 bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile) {
     return axis->stride == 1 &&
            ((axis->kernel == 3 && (tile == 2 || tile == 4)) || (axis->kernel == 5 && tile == 2));
 }
 
+bool vxk_winograd_fits_longest(const vxk_conv3d_axis *axis, int tile) {
+    return vxk_winograd_fits(axis, tile) || (axis->stride == 1 && axis->kernel == 5 && tile == 4);
+}
+
 bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile) {
-    return vxk_winograd_fits(axis, tile) || (axis->stride == 1 && axis->kernel == 7 && tile == 2);
+    return vxk_winograd_fits_longest(axis, tile) || (axis->stride == 1 && axis->kernel == 7 && tile == 2);
 }
 
 float vxk_winograd_overflow_scale(const vxk_conv3d_filter *filter) {

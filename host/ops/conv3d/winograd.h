@@ -6,7 +6,11 @@
 #include "ops/conv3d/filter.h"
 
 // Output channels that one call transforms.
-enum { VXK_WINOGRAD_BATCH = 16, VXK_WINOGRAD_MAX_TAPS = MAX_POINTS };
+enum {
+    VXK_WINOGRAD_BATCH = 16,
+    VXK_WINOGRAD_MAX_TAPS = MAX_POINTS,
+    VXK_WINOGRAD_MAX_VOLUME = MAX_LONE_POINTS * MAX_POINTS * MAX_POINTS
+};
 
 typedef struct vxk_winograd {
     int taps[3], points[3];
@@ -16,6 +20,9 @@ typedef struct vxk_winograd {
 
 // Whether an axis with this kernel and stride can give `tile` outputs at once.
 bool vxk_winograd_fits(const vxk_conv3d_axis *axis, int tile);
+
+// Likewise for the one axis that may have eight points.
+bool vxk_winograd_fits_longest(const vxk_conv3d_axis *axis, int tile);
 
 // Likewise, where it is the only axis that is transformed.
 bool vxk_winograd_fits_alone(const vxk_conv3d_axis *axis, int tile);

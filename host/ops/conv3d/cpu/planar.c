@@ -66,11 +66,13 @@ static double lay_out(const vxk_conv3d_op *op, conv3d_args *a) {
     }
 
     double weights = points * a->terms * a->cout;
-    double miss_rate = vxk_miss_rate(cpu, ((double)a->scratch.size + weights) * sizeof(float));
+    // Of the staged planes, only those under one tile are in use at a time.
+    double idle = staged * fmax(1 - (double)count_points(depth) / depth->span, 0);
+    double miss_rate = vxk_miss_rate(cpu, ((double)a->scratch.size - idle + weights) * sizeof(float));
     double strips = (double)vxk_ceil_div(depth->block, depth->tile) * (double)vxk_ceil_div(rows, a->strip);
     double strip = points * multiply_cycles(cpu, a, (int64_t)a->strip * row_vectors) +
                    transform * (1 + 1.5 * miss_rate) + weights * miss_rate / 4;
-    return strips * strip + 8 * miss_rate * staged / cpu->lanes +
+    return strips * strip + 4 * vxk_miss_rate(cpu, staged * sizeof(float)) * staged / cpu->lanes +
            (double)depth->span * height->span *
                (vxk_input_row_cycles(op, a, a->cin, true) + 4 * staged_channels(op)) +
            (double)depth->block * height->block * vxk_output_row_cycles(op, a, true);

@@ -155,7 +155,9 @@ static vxk_block_scheme scheme_of(const vxk_conv3d_choice *choice) {
 static bool fits(const vxk_conv3d_problem *p, int tile, int depth_tile) {
     const vxk_conv3d_axis *depth = &p->axes[0], *height = &p->axes[1], *width = &p->axes[2];
     if (tile == 1) return vxk_winograd_fits_alone(depth, depth_tile);
-    bool depth_fits = depth_tile > 1 ? vxk_winograd_fits(depth, depth_tile)
+    // The error grows with the root of the channels, and with eight points nears the bound at a thousand.
+    if (depth_tile + depth->kernel - 1 > MAX_POINTS && p->cin > 256) return false;
+    bool depth_fits = depth_tile > 1 ? vxk_winograd_fits_longest(depth, depth_tile)
                                      : depth->stride == 1 && depth->kernel <= VXK_WINOGRAD_MAX_TAPS;
     return depth_fits && vxk_winograd_fits(height, tile) && vxk_winograd_fits(width, tile) &&
            height->kernel == width->kernel;
@@ -201,7 +203,7 @@ static const char *propose_compact(const vxk_conv3d_op *op, vxk_conv3d_offers *o
 static void pack_panel(const vxk_conv3d_op *op, const vxk_conv3d_problem *p, const vxk_winograd *w,
                        const vxk_panel *panel, float *slice) {
     int plane_points = w->points[1] * w->points[2];
-    float points[MAX_POINTS * MAX_POINTS * MAX_POINTS][VXK_WINOGRAD_BATCH];
+    float points[VXK_WINOGRAD_MAX_VOLUME][VXK_WINOGRAD_BATCH];
     for (int64_t c = 0; c < p->cin; c++) {
         for (int64_t o = 0; o < panel->width; o += VXK_WINOGRAD_BATCH) {
             vxk_winograd_transform(w, p, &op->filter, panel->group, c, panel->first + o, points);
@@ -240,9 +242,9 @@ static void pack_weights(const vxk_conv3d_op *op, void *packed) {
 // The height's matrix carries the scale.
 static void pack_compact(const vxk_conv3d_op *op, void *packed) {
     vxk_winograd w = vxk_winograd_make(&op->problem, scheme_of(&op->choice).tiles);
-    float(*matrices)[MAX_POINTS][MAX_POINTS] = packed;
+    float(*matrices)[MAX_LONE_POINTS][MAX_POINTS] = packed;
     for (int axis = 0; axis < 3; axis++)
-        for (int point = 0; point < MAX_POINTS; point++)
+        for (int point = 0; point < MAX_LONE_POINTS; point++)
             for (int tap = 0; tap < MAX_POINTS; tap++)
                 matrices[axis][point][tap] = (float)w.matrix[axis][point][tap] *
                                              (axis == 1 ? vxk_winograd_overflow_scale(&op->filter) : 1);
@@ -261,7 +263,7 @@ static vxk_status prepare(vxk_conv3d_op *op) {
     VXK_TRY(VXK_PORTABLE_KERNEL(op->device, "conv3d_winograd", &vxk_portable_state_of(op)->kernel));
     VXK_TRY(vxk_portable_plan(op, &scheme, 0));
     if (is_compact(&op->choice))
-        return vxk_portable_pack_transformed(op, vxk_round_up((int64_t)3 * MAX_POINTS * MAX_POINTS, 16),
+        return vxk_portable_pack_transformed(op, vxk_round_up((int64_t)3 * MAX_LONE_POINTS * MAX_POINTS, 16),
                                              pack_compact, list_terms);
     return vxk_portable_pack_transformed(
         op, vxk_padded_outputs(op) * count_weights(&op->problem, &scheme) * op->problem.cin, pack_weights,
