@@ -125,7 +125,7 @@ vxk_status vxk_network_resize(const vxk_recipe *recipe, const vxk_network *whole
         alike = a->alignment == b->alignment && a->advance == b->advance &&
                 fewer * a->advance == lost * a->alignment && a->before == b->before && a->after == b->after;
     }
-    if (alike) return VXK_OK;
+    if (alike) return vxk_graph_check_alike(whole->graph, network->graph);
     return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "its operators do not do the same at %s as at %s",
                     VXK_TRIPLE(extents), VXK_TRIPLE(vxk_extents(&whole->x)));
 }

@@ -58,4 +58,8 @@ typedef struct vxk_reach {
 VXK_API vxk_status vxk_graph_reach(const vxk_graph *graph, vxk_value input, vxk_value output,
                                    vxk_reach *reach);
 
+// Shapes fold into constants, so a network that is built at a tile's size may compute something else, as one
+// that divides by its width does. VXK_ERROR_UNSUPPORTED names the first node whose constants differ.
+VXK_API vxk_status vxk_graph_check_alike(const vxk_graph *whole, const vxk_graph *tile);
+
 #endif

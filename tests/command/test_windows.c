@@ -157,10 +157,12 @@ static void tiles_give_the_whole_result(void **state) {
 }
 
 static void a_limit_that_cannot_be_kept_is_explained(void **state) {
-    // The second is local, but its resizing holds a size.
+    // The others are local, but one's resizing holds a size, and one divides by its width.
     static const char *const refusals[][2] = {
         {NORMALIZED, "(norm) is not local"},
-        {ANY_SIZE CONVOLVE "y = Resize c - - {1,3,64,64,64};" ANY_OUTPUT, "cannot run in tiles"}};
+        {ANY_SIZE CONVOLVE "y = Resize c - - {1,3,64,64,64};" ANY_OUTPUT, "cannot run in tiles"},
+        {ANY_SIZE CONVOLVE "s = Shape x start=4; n = Cast s to=1; y = Div c n;" ANY_OUTPUT,
+         "computes with the size of the input"}};
     vxk_array x = random_array(SHAPE(VXK_F32, 32, 32, 32)), result;
     for (size_t i = 0; i < VXK_COUNT(refusals); i++) {
         vxk_model *model = model_of(device_of(state), refusals[i][0]);
