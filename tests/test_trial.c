@@ -143,8 +143,8 @@ static void trials_verify(void **state) {
         "stack:f32,shape=3x5,count=4,axis=-1",
         "unstack:f32,shape=3x5,axis=1",
         "conv3d:f32,in=2x27x31,cin=2,cout=3,kernel=3x2x4,stride=2x3x1,pad=1,output_pad=1x2x0,transposed=1",
-        "conv3d:f32,in=18x2x30,cin=1,cout=2,kernel=3x1x2,stride=2,dilation=2,pad=same,transposed=1,layout="
-        "NCDHW",
+        ("conv3d:f32,in=18x2x30,cin=1,cout=2,kernel=3x1x2,stride=2,dilation=2,pad=same,transposed=1,"
+         "layout=NCDHW"),
         "conv3d:f32,in=17x25x2,cin=2,cout=2,kernel=3,pad=1x3x1,pad_after=2x0x1,upsampling=2x3x1",
         "batch_norm:f16,shape=2x3x5,layout=NCDHW",
         "matmul:f32,shape=2x3x5,other=5x7,addend=7",
