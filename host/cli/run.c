@@ -56,6 +56,9 @@ static int read_memory_limit(const cli_arguments *arguments, uint64_t *limit) {
     if (prefix) unit += unit[1] == 'i' ? 2 : 1;
     if (!(bytes >= 1 && bytes < 0x1p62) || (*unit && strcasecmp(unit, "B") != 0))
         return cli_usage(arguments, "--memory-limit is '%s'; it takes a size such as 512M or 1.5G", text);
+    if (!prefix && !*unit && bytes < MIB)
+        return cli_usage(arguments, "--memory-limit is '%s', which counts bytes; add a unit such as M or G",
+                         text);
     *limit = (uint64_t)bytes;
     return 0;
 }

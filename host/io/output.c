@@ -53,7 +53,9 @@ vxk_status vxk_output_check(const char *path) {
     if (replaces && access(folder, W_OK) != 0) return fail();
     if (!replaces && errno != ENOENT) return fail();
     if (!replaces) snprintf(folder, sizeof folder, "%s", path);
-    return access(dirname(folder), W_OK | X_OK) == 0 ? VXK_OK : fail();
+    const char *parent = dirname(folder);
+    if (access(parent, W_OK | X_OK) == 0) return VXK_OK;
+    return errno == ENOENT ? VXK_FAIL(VXK_ERROR_FILE, "the folder %s does not exist", parent) : fail();
 }
 
 vxk_status vxk_output_write(const char *path, bool compresses, vxk_bytes header, vxk_bytes body) {

@@ -111,7 +111,7 @@ static void a_failed_write_harms_nothing(void **state) {
     test_tensor old = write_random("a.npy", SHAPE(VXK_U8, 5), NULL),
                 large = dense_tensor(SHAPE(VXK_U8, 2000));
     run_in_child(write_to_a_full_disk, &large.view);
-    assert_fails(vxk_file_write("no/a.npy", &old.view, NULL), VXK_ERROR_FILE, "No such file");
+    assert_fails(vxk_file_write("no/a.npy", &old.view, NULL), VXK_ERROR_FILE, "the folder no does not exist");
     assert_fails(vxk_file_write("a.txt", &old.view, NULL), VXK_ERROR_ARGUMENT, "'a.txt' ends in none of");
     assert_file_holds("a.npy", &old.view);
     assert_int_equal(count_files(), 1);

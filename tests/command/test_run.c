@@ -63,6 +63,7 @@ static void wrong_usage_is_status_2(void **state) {
         {RUN "m.onnx a.nii -o y.nii --window 4x4", "--window is '4x4'"},
         {RUN "m.onnx a.nii -o y.nii --window 4 --overlap 25", "--overlap is '25'"},
         {RUN "m.onnx a.nii -o y.nii --overlap 0.5", "needs --window"},
+        {RUN "m.onnx a.nii -o y.nii --memory-limit 4000", "which counts bytes"},
         {RUN "m.onnx a.nii -o y.nii --memory-limit 1X", "--memory-limit is '1X'"},
         {RUN "m.onnx a.nii -o ./a.nii", "would replace an input"},
         {RUN "m.onnx a.nii -o link.nii", "would replace an input"},
