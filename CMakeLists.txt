@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/voxkern/status.h version_line REGEX "define VXK_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(voxkern VERSION ${version} LANGUAGES C DESCRIPTION "3D neural network operators on OpenCL and the host CPU")
+project(voxkern VERSION ${version} LANGUAGES C DESCRIPTION "3D neural networks on OpenCL and the host CPU")
 
 option(VOXKERN_BUILD_TOOLS "Build the file library, the command and the Python package" ${PROJECT_IS_TOP_LEVEL})
 find_library(CMOCKA_LIBRARY cmocka)

@@ -15,7 +15,8 @@ void vxk_count_uses(vxk_graph *graph) {
             graph->nodes[i]->inputs[j]->uses++;
 }
 
-void vxk_replace(vxk_node *node, vxk_node *replacement) {
+// `node` no longer runs, and its readers read `replacement`, which was its only input left.
+static void replace(vxk_node *node, vxk_node *replacement) {
     replacement->uses += node->uses - 1;
     node->replacement = replacement;
     node->uses = 0;
@@ -40,7 +41,7 @@ static void fuse_output(vxk_node *copy) {
     if (copy->argument < 0 || producer->uses != 1 || !vxk_node_is_computed(producer)) return;
     producer->argument = copy->argument;
     copy->argument = -1;
-    vxk_replace(copy, producer);
+    replace(copy, producer);
 }
 
 static void fuse_node(const vxk_device *device, vxk_node *node) {
@@ -54,7 +55,7 @@ static void fuse_node(const vxk_device *device, vxk_node *node) {
                     node->tensor.dtype == node->inputs[0]->tensor.dtype;
     // A view that follows needs strides that are known, which those of an input are not.
     if ((no_steps || changes_nothing(node)) && node->inputs[0]->kind > VXK_NODE_CONSTANT)
-        vxk_replace(node, node->inputs[0]);
+        replace(node, node->inputs[0]);
 }
 
 static int by_position(const void *first, const void *second) {

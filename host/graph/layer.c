@@ -16,10 +16,6 @@ static void add_activation(vxk_layer *layer, const vxk_activation *activation) {
     if (activation->kind != VXK_ACTIVATION_NONE) add_operator(layer, names[activation->kind]);
 }
 
-static double count_bytes(const vxk_tensor *tensor) {
-    return (double)vxk_element_count(tensor) * (double)vxk_dtype_size(tensor->dtype);
-}
-
 static void describe_convolution(const vxk_node *node, const vxk_conv3d_info *info, vxk_layer *layer) {
     const vxk_convolution *c = node->convolution;
     const vxk_conv3d_params *params = &node->op.conv3d;
@@ -64,7 +60,7 @@ void vxk_describe_layer(const vxk_node *node, const vxk_task *task, const vxk_te
         task->kind == VXK_NODE_OPERATOR ? vxk_operator_name(node->op.kind) : names[task->kind];
     snprintf(layer->name, sizeof layer->name, "%s", node->name);
     snprintf(layer->kernel, sizeof layer->kernel, "%s", kernel);
-    for (size_t i = 0; i <= task->input_count; i++) layer->bytes += count_bytes(&operands[i]);
+    for (size_t i = 0; i <= task->input_count; i++) layer->bytes += (double)vxk_dense_bytes(&operands[i]);
     if (node->convolution) describe_convolution(node, vxk_conv3d_get_info(task->convolution), layer);
     if (vxk_node_is(node, VXK_OPERATOR_ELEMENTWISE)) describe_steps(node, layer);
     if (vxk_node_is(node, VXK_OPERATOR_MATMUL)) layer->flops = count_product_flops(node);

@@ -24,7 +24,4 @@ void vxk_fuse_moments(const vxk_device *device, vxk_node *node);
 // Does the first step of the elementwise `node` in the convolution that it reads, if that can be.
 bool vxk_convolution_takes_step(const vxk_device *device, vxk_node *convolution, const vxk_node *node);
 
-// `node` no longer runs, and its readers read `replacement`, which was its only input left.
-void vxk_replace(vxk_node *node, vxk_node *replacement);
-
 #endif

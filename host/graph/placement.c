@@ -141,7 +141,7 @@ static void use_block(vxk_placement *p, const vxk_node *node, size_t moment) {
     bool constant = host->kind == VXK_NODE_CONSTANT;
     if (!*block) {
         *block = constant ? &p->constants[p->constant_count++] : &p->activations[p->activation_count++];
-        (*block)->size = vxk_element_count(&host->tensor) * (int64_t)vxk_dtype_size(host->tensor.dtype);
+        (*block)->size = (int64_t)vxk_dense_bytes(&host->tensor);
         (*block)->first = constant ? 0 : moment;
     }
     (*block)->last = constant ? 0 : moment;

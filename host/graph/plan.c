@@ -48,7 +48,7 @@ static vxk_status list_arguments(vxk_plan *plan, const vxk_graph *graph, size_t 
         const vxk_node *node = graph->nodes[i];
         if (node->argument < 0) continue;
         plan->arguments[node->argument] = node->tensor;
-        uint64_t size = (uint64_t)vxk_element_count(&node->tensor) * vxk_dtype_size(node->tensor.dtype);
+        uint64_t size = vxk_dense_bytes(&node->tensor);
         info->memory.arguments += size;
         if (size > info->largest_tensor) info->largest_tensor = size;
     }

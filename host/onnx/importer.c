@@ -184,7 +184,7 @@ static const void *gather(onnx_importer *im, vxk_value value, vxk_dtype dtype, s
     vxk_tensor view = vxk_onnx_describe(im, value);
     if (!view.data)
         vxk_onnx_fail(im, VXK_ERROR_UNSUPPORTED, "its input %s must be a constant", TENSOR_TEXT(&view));
-    int64_t total = vxk_onnx_count(&view);
+    int64_t total = vxk_element_count(&view);
     char *elements = vxk_onnx_scratch(im, (uint64_t)total, SIZE);
     view = vxk_onnx_describe(im, vxk_onnx_convert(im, value, dtype));
     if (im->status != VXK_OK) return NULL;
@@ -202,7 +202,7 @@ onnx_integers vxk_onnx_integers(onnx_importer *im, vxk_value value) {
     onnx_integers list = {0};
     if (value == ONNX_NONE) return list;
     vxk_tensor tensor = vxk_onnx_describe(im, value);
-    if (vxk_onnx_is_real(tensor.dtype) && vxk_onnx_count(&tensor))
+    if (vxk_is_float(tensor.dtype) && vxk_element_count(&tensor))
         vxk_onnx_fail(im, VXK_ERROR_ARGUMENT, "its input %s must be of integers", TENSOR_TEXT(&tensor));
     list.values = gather(im, value, VXK_S64, &list.count);
     return list;

@@ -49,7 +49,7 @@ static vxk_status check_inputs(const vxk_model *model, const vxk_tensor *inputs)
     for (size_t i = 0; i < model->info.input_count; i++) {
         const vxk_port *port = &model->info.inputs[i];
         VXK_TRY(check_input(port, &inputs[i], true));
-        VXK_REQUIRE(!is_baked(model, i) || inputs[i].data || !vxk_onnx_count(&inputs[i]),
+        VXK_REQUIRE(!is_baked(model, i) || inputs[i].data || !vxk_element_count(&inputs[i]),
                     "input '%s' decides shapes or serves as weights, so it must be in host memory",
                     SHOWN(port->name));
     }
@@ -88,12 +88,6 @@ static void free_built(built_graph *built) {
     free(built->inputs);
 }
 
-static vxk_tensor dense_like(vxk_dtype dtype, int rank, const int64_t *shape) {
-    vxk_tensor tensor = {.dtype = dtype, .rank = rank};
-    for (int i = 0; i < rank; i++) tensor.shape[i] = shape[i];
-    return tensor;
-}
-
 static bool is_declared(const vxk_model *model, size_t input) {
     const vxk_port *port = &model->info.inputs[input];
     bool declared = port->rank >= 0 && !is_baked(model, input);
@@ -109,7 +103,8 @@ vxk_status vxk_onnx_check_declared(vxk_model *model, const onnx_node **blamed) {
     if (!inputs) return VXK_ERROR_MEMORY;
     for (size_t i = 0; i < count; i++) {
         const vxk_port *port = &model->info.inputs[i];
-        inputs[i] = dense_like(port->dtype, port->rank, port->shape);
+        inputs[i] = (vxk_tensor){.dtype = port->dtype, .rank = port->rank};
+        memcpy(inputs[i].shape, port->shape, (size_t)port->rank * sizeof *port->shape);
     }
     built_graph built = {0};
     vxk_status status = build(model, inputs, &built);
@@ -119,20 +114,16 @@ vxk_status vxk_onnx_check_declared(vxk_model *model, const onnx_node **blamed) {
     return status;
 }
 
-static size_t bytes_of(const vxk_tensor *tensor) {
-    return (size_t)vxk_onnx_count(tensor) * vxk_dtype_size(tensor->dtype);
-}
-
 // The caller frees `copy`, after a failure too.
 static vxk_status copy_dense(const vxk_model *model, const vxk_tensor *input, void **copy) {
-    vxk_tensor dense = dense_like(input->dtype, input->rank, input->shape);
-    dense.data = *copy = vxk_calloc((int64_t)bytes_of(input), 1);
+    vxk_tensor dense = vxk_dense_like(input);
+    dense.data = *copy = vxk_calloc((int64_t)vxk_dense_bytes(input), 1);
     return *copy ? vxk_copy(model->device, input, &dense) : VXK_ERROR_MEMORY;
 }
 
 static vxk_status compare_baked(const vxk_model *model, const vxk_tensor *input, const void *kept,
                                 bool *same) {
-    size_t bytes = bytes_of(input);
+    size_t bytes = vxk_dense_bytes(input);
     vxk_tensor flat;
     if (!bytes) return VXK_OK;
     if (vxk_reshape_view(&(vxk_shape){1, {-1}}, input, &flat) == VXK_OK &&
@@ -150,7 +141,7 @@ static vxk_status compare_baked(const vxk_model *model, const vxk_tensor *input,
 static vxk_status check_fit(const vxk_model *model, const vxk_tensor *inputs, bool *fits) {
     *fits = model->plan;
     for (size_t i = 0; *fits && i < model->info.input_count; i++) {
-        *fits = vxk_onnx_same_shape(&inputs[i], &vxk_plan_get_info(model->plan)->inputs[i]);
+        *fits = vxk_same_shape(&inputs[i], &vxk_plan_get_info(model->plan)->inputs[i]);
         if (*fits && is_baked(model, i)) VXK_TRY(compare_baked(model, &inputs[i], model->baked[i], fits));
     }
     return VXK_OK;
@@ -218,7 +209,7 @@ static vxk_status describe_outputs(const vxk_model *model, const vxk_tensor *inp
             y = vxk_plan_get_info(model->plan)->outputs[i];
         else
             status = vxk_graph_describe(built.graph, built.outputs[i], &y);
-        outputs[i] = dense_like(y.dtype, y.rank, y.shape);
+        outputs[i] = vxk_dense_like(&y);
     }
     free_built(&built);
     return blame_node(built.blamed, status);

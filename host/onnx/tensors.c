@@ -52,16 +52,6 @@ vxk_status vxk_onnx_check_size(const vxk_tensor *tensor) {
     return VXK_OK;
 }
 
-int64_t vxk_onnx_count(const vxk_tensor *tensor) {
-    int64_t count = 1;
-    for (int i = 0; i < tensor->rank; i++) count *= tensor->shape[i];
-    return count;
-}
-
-bool vxk_onnx_same_shape(const vxk_tensor *a, const vxk_tensor *b) {
-    return a->rank == b->rank && !memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape);
-}
-
 onnx_tensor_text vxk_onnx_format_tensor(const vxk_tensor *tensor) {
     onnx_tensor_text shown = {""};
     vxk_append(shown.text, sizeof shown, "%s %s", vxk_dtype_name(tensor->dtype),

@@ -4,7 +4,8 @@
 
 #include "onnx/files.h"
 #include "onnx/printable.h"
-#include <voxkern/tensor.h>
+#include "tensor/element.h"
+#include "tensor/tensor.h"
 
 // Of any tensor, declared or computed. Sums and products of extents with attributes then cannot overflow.
 #define ONNX_MAX_ELEMENTS (INT64_C(1) << 40)
@@ -24,15 +25,6 @@ vxk_status vxk_onnx_load_tensor(onnx_folder *folder, onnx_pool *pool, VxkOnnx__T
 
 // A dense view of a loaded tensor.
 vxk_status vxk_onnx_view_tensor(const VxkOnnx__Tensor *proto, vxk_tensor *tensor);
-
-// For a checked shape.
-int64_t vxk_onnx_count(const vxk_tensor *tensor);
-
-bool vxk_onnx_same_shape(const vxk_tensor *a, const vxk_tensor *b);
-
-static inline bool vxk_onnx_is_real(vxk_dtype dtype) {
-    return dtype == VXK_F32 || dtype == VXK_F16 || dtype == VXK_F64;
-}
 
 // "f32 [1, 2, 3]"
 typedef struct onnx_tensor_text {

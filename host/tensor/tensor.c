@@ -52,6 +52,10 @@ int64_t vxk_element_count(const vxk_tensor *tensor) {
     return count;
 }
 
+size_t vxk_dense_bytes(const vxk_tensor *tensor) {
+    return (size_t)vxk_element_count(tensor) * vxk_dtype_size(tensor->dtype);
+}
+
 bool vxk_same_shape(const vxk_tensor *a, const vxk_tensor *b) {
     return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof(int64_t)) == 0;
 }
@@ -65,7 +69,7 @@ vxk_tensor vxk_dense_like(const vxk_tensor *tensor) {
 vxk_status vxk_tensor_bytes(const vxk_tensor *tensor, size_t *bytes) {
     VXK_TRY(vxk_check_shape(tensor, "tensor"));
     VXK_REQUIRE(bytes, "the place for the size is NULL");
-    *bytes = (size_t)vxk_element_count(tensor) * vxk_dtype_size(tensor->dtype);
+    *bytes = vxk_dense_bytes(tensor);
     return VXK_OK;
 }
 

@@ -20,8 +20,9 @@ vxk_status vxk_make_view(const vxk_tensor *tensor, const char *role, vxk_tensor 
 // The same for a tensor that need have no memory.
 vxk_status vxk_make_layout(const vxk_tensor *tensor, const char *role, vxk_tensor *view);
 
-// These four are for checked shapes.
+// These five are for checked shapes.
 int64_t vxk_element_count(const vxk_tensor *tensor);
+size_t vxk_dense_bytes(const vxk_tensor *tensor);
 bool vxk_same_shape(const vxk_tensor *a, const vxk_tensor *b);
 vxk_tensor vxk_dense_like(const vxk_tensor *tensor);   // its type and shape alone
 vxk_tensor vxk_with_strides(const vxk_tensor *tensor); // written out, as in a view

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "tensor/tensor.h"
 #include <string.h>
 #include <voxkern/plan.h>
 

@@ -142,10 +142,6 @@ static void format(const vxk_problem *p, vxk_trial_info *info) {
 
 static double count_of(const vxk_tensor *tensor) { return (double)vxk_element_count(tensor); }
 
-static double bytes_of(const vxk_tensor *tensor) {
-    return count_of(tensor) * (double)vxk_dtype_size(tensor->dtype);
-}
-
 double vxk_problem_terms(const vxk_problem *p) { return count_of(&p->weights) / (double)p->sizes.cout; }
 
 static double multiply_adds(const vxk_problem *p) {
@@ -160,12 +156,12 @@ static double multiply_adds(const vxk_problem *p) {
 
 void vxk_problem_describe(const vxk_problem *p, vxk_trial_info *info) {
     *info = (vxk_trial_info){.kind = p->op.kind, .flops = 2 * multiply_adds(p)};
-    info->bytes =
-        bytes_of(&p->y) * (double)p->y_count + bytes_of(p->xs) * (double)(p->x_count - p->distinct_inputs);
-    for (size_t i = 0; i < p->distinct_inputs; i++) info->bytes += bytes_of(&p->xs[i]);
+    info->bytes = (double)vxk_dense_bytes(&p->y) * (double)p->y_count +
+                  (double)vxk_dense_bytes(p->xs) * (double)(p->x_count - p->distinct_inputs);
+    for (size_t i = 0; i < p->distinct_inputs; i++) info->bytes += (double)vxk_dense_bytes(&p->xs[i]);
     if (p->op.kind == VXK_OPERATOR_CONV3D) {
         vxk_conv3d_format(&p->conv3d, info->problem, sizeof info->problem);
-        info->bytes += bytes_of(&p->weights);
+        info->bytes += (double)vxk_dense_bytes(&p->weights);
     } else {
         format(p, info);
     }

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "tensor/tensor.h"
 #include <stdlib.h>
-#include <string.h>
 
 vxk_status vxk_tensors_create_mixed(vxk_device *device, const vxk_tensor *likes, size_t like_count,
                                     size_t count, vxk_tensors *tensors) {
@@ -16,8 +15,7 @@ vxk_status vxk_tensors_create_mixed(vxk_device *device, const vxk_tensor *likes,
         vxk_tensor *item = &tensors->items[tensors->count];
         size_t bytes = 0;
         VXK_TRY(vxk_tensor_bytes(like, &bytes));
-        *item = (vxk_tensor){.dtype = like->dtype, .rank = like->rank};
-        memcpy(item->shape, like->shape, sizeof item->shape);
+        *item = vxk_dense_like(like);
         if (device) {
             VXK_TRY(vxk_buffer_create(device, bytes, &item->buffer));
         } else {
@@ -26,10 +24,6 @@ vxk_status vxk_tensors_create_mixed(vxk_device *device, const vxk_tensor *likes,
         }
     }
     return VXK_OK;
-}
-
-size_t vxk_dense_bytes(const vxk_tensor *tensor) {
-    return (size_t)vxk_element_count(tensor) * vxk_dtype_size(tensor->dtype);
 }
 
 void vxk_tensors_free(vxk_tensors *tensors) {

@@ -19,9 +19,6 @@ static inline vxk_status vxk_tensors_create(vxk_device *device, const vxk_tensor
     return vxk_tensors_create_mixed(device, like, 1, count, tensors);
 }
 
-// For a checked shape.
-size_t vxk_dense_bytes(const vxk_tensor *tensor);
-
 void vxk_tensors_free(vxk_tensors *tensors);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "device/device.h"
 #include "tensor/element.h"
+#include "tensor/tensor.h"
 #include "trial/bounds.h"
 #include "trial/timing.h"
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// voxkern: 3D neural network operators on OpenCL devices and on the host CPU.
+// voxkern: 3D neural networks and their operators, on OpenCL devices and on the host CPU.
 //
 // Conventions of the whole API:
 // - A zero in a parameter struct means the default, and a NULL struct means all defaults. Structs and what

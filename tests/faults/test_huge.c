@@ -5,6 +5,7 @@
 // of the output depends only on those, so the reference can say what it is.
 #include "support/copies.h"
 #include "support/harness.h"
+#include "tensor/tensor.h"
 #include "trial/data.h"
 #include <string.h>
 #include <sys/mman.h>

@@ -1,15 +1,16 @@
 #include "device/cpu/pool.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 // Waking a thread takes tens of microseconds, so both sides poll for a while before they sleep.
-enum { HELPER_PATIENCE_NS = 1000000, CALLER_PATIENCE_NS = 200000 };
+#define HELPER_PATIENCE_SECONDS 1e-3
+#define CALLER_PATIENCE_SECONDS 2e-4
 
 struct vxk_pool {
     // These three stand still while any index is unfinished.
@@ -23,12 +24,6 @@ struct vxk_pool {
     int helper_count;
     pthread_t helpers[];
 };
-
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 static void announce(vxk_pool *pool, pthread_cond_t *news) {
     pthread_mutex_lock(&pool->lock);
@@ -74,7 +69,7 @@ static void *help(void *context) {
     vxk_pool *pool = context;
     while (!pool->closing) {
         run_unclaimed(pool);
-        for (int64_t end = nanoseconds() + HELPER_PATIENCE_NS; !needs_helpers(pool) && nanoseconds() < end;)
+        for (double end = vxk_now() + HELPER_PATIENCE_SECONDS; !needs_helpers(pool) && vxk_now() < end;)
             sched_yield();
         if (!needs_helpers(pool)) sleep_away_from_caller(pool);
     }
@@ -91,7 +86,7 @@ void vxk_pool_run(vxk_pool *pool, vxk_pool_task task, const void *context, int c
     run_index(pool, 0);
     run_unclaimed(pool);
     // Yielding here would give the core away for a whole time slice.
-    for (int64_t end = nanoseconds() + CALLER_PATIENCE_NS; !is_done(pool) && nanoseconds() < end;) continue;
+    for (double end = vxk_now() + CALLER_PATIENCE_SECONDS; !is_done(pool) && vxk_now() < end;) continue;
     sleep_until(pool, &pool->done, is_done);
 }
 

@@ -1,7 +1,7 @@
 // The host device's threads.
 //
-// A run never waits for a thread that has not begun: the caller takes over its share. Pools that do wait,
-// as pthreadpool's does, lose several time slices on every run while other programs keep the cores busy.
+// A run never waits for a thread that has not begun: the caller takes over its share. Pools that do wait
+// lose several time slices on every run while other programs keep the cores busy.
 #ifndef VXK_DEVICE_CPU_POOL_H
 #define VXK_DEVICE_CPU_POOL_H
 

@@ -25,7 +25,7 @@ static vxk_value combine_onto(onnx_importer *im, int kind, vxk_value a, vxk_valu
     vxk_value y = combine(im, kind, a, b);
     vxk_tensor left = vxk_onnx_describe(im, a), right = vxk_onnx_describe(im, b),
                result = vxk_onnx_describe(im, y);
-    ONNX_REQUIRE(im, vxk_onnx_same_shape(&left, &result), "%s does not broadcast to %s", TENSOR_TEXT(&right),
+    ONNX_REQUIRE(im, vxk_same_shape(&left, &result), "%s does not broadcast to %s", TENSOR_TEXT(&right),
                  TENSOR_TEXT(&left));
     return y;
 }
@@ -138,7 +138,7 @@ static void read_clip(onnx_attributes *a, onnx_settings *s) {
 static vxk_value take_bound(onnx_importer *im, vxk_value bound, float *into) {
     if (bound == ONNX_NONE) return bound;
     vxk_tensor tensor = vxk_onnx_describe(im, bound);
-    ONNX_REQUIRE(im, vxk_onnx_count(&tensor) == 1, "the bound %s is not one number", TENSOR_TEXT(&tensor));
+    ONNX_REQUIRE(im, vxk_element_count(&tensor) == 1, "the bound %s is not one number", TENSOR_TEXT(&tensor));
     if (!tensor.data || (tensor.dtype != VXK_F32 && tensor.dtype != VXK_F16))
         return vxk_onnx_reshape(im, bound, (vxk_shape){0});
     *into = (float)vxk_onnx_real(im, bound, 0);

@@ -59,8 +59,8 @@ static vxk_tensor broadcast(onnx_importer *im, vxk_value *values, int count) {
 }
 
 static void fold_all(onnx_importer *im, int function, const vxk_value *operands, vxk_tensor *y) {
-    size_t count = (size_t)vxk_onnx_count(y);
-    y->data = vxk_onnx_scratch(im, (uint64_t)vxk_onnx_count(y), sizeof(int64_t));
+    size_t count = (size_t)vxk_element_count(y);
+    y->data = vxk_onnx_scratch(im, (uint64_t)vxk_element_count(y), sizeof(int64_t));
     if (y->dtype == VXK_F64) {
         onnx_reals a = vxk_onnx_reals(im, operands[0]), b = vxk_onnx_reals(im, operands[1]);
         for (size_t i = 0; im->status == VXK_OK && i < count; i++)
@@ -82,7 +82,7 @@ static vxk_value add_function(onnx_importer *im, const onnx_settings *s) {
                  TENSOR_TEXT(&a), TENSOR_TEXT(&b));
     ONNX_SUPPORT(im, a.dtype != VXK_U64, "it does not take u64");
     vxk_tensor y = broadcast(im, operands, 2);
-    y.dtype = vxk_onnx_is_real(a.dtype) || vxk_onnx_is_real(b.dtype) ? VXK_F64 : VXK_S64;
+    y.dtype = vxk_is_float(a.dtype) || vxk_is_float(b.dtype) ? VXK_F64 : VXK_S64;
     fold_all(im, function, operands, &y);
     return vxk_onnx_convert(im, vxk_onnx_constant(im, &y), function < MOD ? VXK_BOOL : a.dtype);
 }
@@ -102,7 +102,7 @@ static vxk_value add_where(onnx_importer *im, const onnx_settings *s) {
     vxk_tensor a = vxk_onnx_describe(im, operands[1]), b = vxk_onnx_describe(im, operands[2]);
     ONNX_REQUIRE(im, a.dtype == b.dtype, "its inputs %s and %s differ in type", TENSOR_TEXT(&a),
                  TENSOR_TEXT(&b));
-    bool is_real = vxk_onnx_is_real(a.dtype);
+    bool is_real = vxk_is_float(a.dtype);
     vxk_tensor y = broadcast(im, operands, 3);
     onnx_integers condition = vxk_onnx_integers(im, operands[0]);
     const int64_t *chosen = bits_of(im, operands[1], is_real), *other = bits_of(im, operands[2], is_real);

@@ -56,7 +56,7 @@ static vxk_value add_shape(onnx_importer *im, const onnx_settings *s) {
 static vxk_value add_size(onnx_importer *im, const onnx_settings *s) {
     (void)s;
     vxk_tensor x = vxk_onnx_describe(im, vxk_onnx_input(im, 0));
-    return vxk_onnx_number(im, VXK_S64, vxk_onnx_count(&x));
+    return vxk_onnx_number(im, VXK_S64, vxk_element_count(&x));
 }
 
 static vxk_value real_range(onnx_importer *im, const vxk_value *inputs) {
@@ -91,7 +91,7 @@ static vxk_value add_range(onnx_importer *im, const onnx_settings *s) {
     const vxk_value *inputs = vxk_onnx_inputs(im);
     if (!inputs) return ONNX_NONE;
     vxk_dtype dtype = vxk_onnx_describe(im, inputs[0]).dtype;
-    return vxk_onnx_convert(im, vxk_onnx_is_real(dtype) ? real_range(im, inputs) : integer_range(im, inputs),
+    return vxk_onnx_convert(im, vxk_is_float(dtype) ? real_range(im, inputs) : integer_range(im, inputs),
                             dtype);
 }
 

@@ -24,7 +24,7 @@ onnx_quantized vxk_onnx_quantized_input(onnx_importer *im, const onnx_node *node
 // Shapes a scale or a zero point so that it broadcasts to `x`.
 static vxk_value along_axis(onnx_importer *im, vxk_value values, const vxk_tensor *x, int given_axis) {
     vxk_tensor tensor = vxk_onnx_describe(im, values);
-    if (vxk_onnx_count(&tensor) == 1) return vxk_onnx_reshape(im, values, (vxk_shape){0});
+    if (vxk_element_count(&tensor) == 1) return vxk_onnx_reshape(im, values, (vxk_shape){0});
     int axis = vxk_onnx_axis(im, given_axis, x->rank);
     ONNX_REQUIRE(im, tensor.rank == 1 && tensor.shape[0] == x->shape[axis],
                  "the scale or zero point %s does not fit axis %d of %s", TENSOR_TEXT(&tensor), axis,
@@ -35,8 +35,7 @@ static vxk_value along_axis(onnx_importer *im, vxk_value values, const vxk_tenso
 // Gives `x`, the scale and the zero point, ready to broadcast.
 static void take_operands(onnx_importer *im, vxk_value x, onnx_quantized q, vxk_value operands[3]) {
     vxk_tensor tensor = vxk_onnx_describe(im, x);
-    if (vxk_onnx_is_real(q.dtype) || q.dtype == VXK_BOOL ||
-        !vxk_onnx_is_real(vxk_onnx_describe(im, q.scale).dtype))
+    if (vxk_is_float(q.dtype) || q.dtype == VXK_BOOL || !vxk_is_float(vxk_onnx_describe(im, q.scale).dtype))
         vxk_onnx_fail(im, VXK_ERROR_ARGUMENT, "quantized values must be integers, and their scale a float");
     operands[0] = x;
     operands[1] = along_axis(im, q.scale, &tensor, q.axis);

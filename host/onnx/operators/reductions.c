@@ -53,8 +53,8 @@ static vxk_value add_instance_norm(onnx_importer *im, const onnx_settings *s) {
     if (unshaped == ONNX_NONE) return add_as_read(im, s);
     vxk_tensor whole = vxk_onnx_describe(im, unshaped),
                grouped = vxk_onnx_describe(im, vxk_onnx_input(im, 0));
-    if (whole.rank < 2 || grouped.rank < 2 || !vxk_onnx_count(&whole) || whole.shape[0] != grouped.shape[0] ||
-        whole.shape[1] % grouped.shape[1])
+    if (whole.rank < 2 || grouped.rank < 2 || !vxk_element_count(&whole) ||
+        whole.shape[0] != grouped.shape[0] || whole.shape[1] % grouped.shape[1])
         return add_as_read(im, s);
     vxk_value y = norm_groups(im, s, unshaped, grouped.shape[1], true);
     vxk_onnx_output(im, 0)->unshaped = y;
@@ -92,7 +92,7 @@ static vxk_value add_layer_norm(onnx_importer *im, const onnx_settings *s) {
                                            .steps = {{.kind = VXK_STEP_MUL}, {.kind = VXK_STEP_ADD}}}};
     y = ONNX_ADD(im, &affine, y, vxk_onnx_input(im, 1), bias);
     vxk_tensor result = vxk_onnx_describe(im, y);
-    ONNX_REQUIRE(im, vxk_onnx_same_shape(&tensor, &result), "its scale or bias does not broadcast to %s",
+    ONNX_REQUIRE(im, vxk_same_shape(&tensor, &result), "its scale or bias does not broadcast to %s",
                  TENSOR_TEXT(&tensor));
     return y;
 }
@@ -118,7 +118,7 @@ static vxk_value add_reduce_mean(onnx_importer *im, const onnx_settings *s) {
 static vxk_value add_reduce_prod(onnx_importer *im, const onnx_settings *s) {
     vxk_value x = vxk_onnx_input(im, 0);
     vxk_tensor tensor = vxk_onnx_describe(im, x);
-    ONNX_SUPPORT(im, tensor.rank == 1 && !vxk_onnx_is_real(tensor.dtype),
+    ONNX_SUPPORT(im, tensor.rank == 1 && !vxk_is_float(tensor.dtype),
                  "it takes only a list of integers, not %s", TENSOR_TEXT(&tensor));
     if (!vxk_onnx_axis_set(im, vxk_onnx_list(im, s->axes, 1), 1) && s->option) return x;
     onnx_integers factors = vxk_onnx_integers(im, x);

@@ -93,7 +93,8 @@ static void align_whole_voxels(onnx_importer *im, vxk_value x, vxk_resize3d_para
     if (strcmp(producer, "pytorch") != 0 && strcmp(producer, "onnx.quantize") != 0) return;
     vxk_tensor input = vxk_onnx_describe(im, x), volume = {.rank = 5, .shape = {1, 1, 1, 1, 1}}, y;
     for (int i = 2; i < input.rank; i++) volume.shape[5 - input.rank + i] = input.shape[i];
-    if (im->status != VXK_OK || vxk_resize3d_output(p, &volume, &y) != VXK_OK || !vxk_onnx_count(&y)) return;
+    if (im->status != VXK_OK || vxk_resize3d_output(p, &volume, &y) != VXK_OK || !vxk_element_count(&y))
+        return;
     for (int i = 0; i < 3; i++) {
         p->size[i] = y.shape[2 + i];
         p->scale[i] = 0;

@@ -45,7 +45,7 @@ static vxk_value add_reshape(onnx_importer *im, const onnx_settings *s) {
     if (earlier == ONNX_NONE) return y;
     // A reshape that undoes another, as the last of a group norm does, leaves neither in the graph.
     vxk_tensor before = vxk_onnx_describe(im, earlier), after = vxk_onnx_describe(im, y);
-    return vxk_onnx_same_shape(&before, &after) ? earlier : y;
+    return vxk_same_shape(&before, &after) ? earlier : y;
 }
 
 static void read_flatten(onnx_attributes *a, onnx_settings *s) { s->axis = vxk_onnx_axis_attribute(a, 1); }
