@@ -43,9 +43,10 @@ typedef struct step_lists {
 INLINE void take_step_in(step_lists l, int type, int kind, i64 beta) {
     VECTOR_FOR (i64 i = 0; i < l.count; i++) {
         i64 at = i * size_of_type(type);
-        write_element(
-            l.to + at, type,
-            exact_step(kind, read_element(l.v + at, type), read_element(l.b + at, type), beta, false));
+        i64 v = read_element(l.v + at, type), b = read_element(l.b + at, type);
+        // Clang keeps narrow lanes only if an unsigned type is compared as one.
+        write_element(l.to + at, type,
+                      exact_step(kind, v, b, beta, type == unsigned_type(size_of_type(type))));
     }
 }
 
