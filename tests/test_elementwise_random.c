@@ -109,7 +109,8 @@ static void add_input(chain_case *c) {
 
 static void make_chain(chain_case *c, uint64_t seed) {
     *c = (chain_case){.random = {seed}, .flavour = (flavour)(seed % FLAVOURS)};
-    c->shape = random_shape(&c->random, setting_or("TEST_MAX_WORK", seed % 9 ? 6000 : 70000));
+    int64_t most = seed % 9 ? 6000 : 70000;
+    c->shape = random_shape(&c->random, vxk_min(most, setting_or("TEST_MAX_WORK", most)));
     c->has_one_type = random_chance(&c->random, c->flavour == CONVERSION ? 5 : 40);
     c->prefers_comparing = random_chance(&c->random, 50);
     add_input(c);

@@ -112,13 +112,15 @@ static void limits_are_kept(void **state) {
         {X "y = Reshape x {1,1,1,1,1,1,1,1,-1};", "rank 9"},
         {"input y f32[2000000,2000000];", "limit of 2^40 elements"},
         {"const y f32[0,4611686018427387904,4];", "limit of 2^40 elements"},
-        {"y = ConstantOfShape {2000000,2000000};", "limit of 2^40 elements"},
-        {"c = ConstantOfShape {100000,100000}; y = Relu c;", "MiB of constants"},
-        {"c = ConstantOfShape {100000,100000}; y = Floor c;", "the limit of"},
+        {"c = ConstantOfShape {20000,20000}; y = Relu c;", "MiB of constants"},
+        {"c = ConstantOfShape {20000,20000}; y = Floor c;", "the limit of"},
         {"y = Range s64[]{-9223372036854775808} s64[]{9223372036854775807} s64[]{1};", "the limit of"},
-        {"c = ConstantOfShape {100000,1000000}; y = ReduceMean c;", "constants"},
         {"c = ConstantOfShape {5000,5000}; y = MatMul c c;", "constants"},
         {X "c = ConstantOfShape {5000} value=s64[1]{0}; y = Gather x c;", "4096 runs"},
+#if PTRDIFF_MAX > INT32_MAX // a 32-bit process cannot even describe these
+        {"y = ConstantOfShape {2000000,2000000};", "limit of 2^40 elements"},
+        {"c = ConstantOfShape {100000,1000000}; y = ReduceMean c;", "constants"},
+#endif
     };
     check_refusals(refusals, VXK_COUNT(refusals), VXK_ERROR_UNSUPPORTED);
 }
