@@ -36,11 +36,16 @@ static void arm_dot_products(void **state) {
 
 static void qualcomm_dot_products_and_waves(void **state) {
     (void)state;
-    check_8_bit_and_close(
-        open_vendor("adreno", "cl_qcom_reqd_sub_group_size cl_qcom_dot_product8",
-                    DOT "int qcom_dot8_acc(uint a, uint b, int c) {\n"
-                        "    return c + products(convert_int4(as_char4(a)), convert_int4(as_uchar4(b)));\n"
-                        "}\n"));
+    vxk_device *device = open_vendor(
+        "adreno", "cl_qcom_reqd_sub_group_size cl_qcom_dot_product8",
+        DOT "int qcom_dot8_acc(uint a, uint b, int c) {\n"
+            "    return add_sat(c, products(convert_int4(as_char4(a)), convert_int4(as_uchar4(b))));\n"
+            "}\n");
+    // A sum of so many terms could saturate.
+    check_problem(device, with_zero_points(padded_cube(VXK_U8, 2500, 4, 1, 1, 2)),
+                  "gpu_direct,channels=4,parts=1");
+    assert_null(strstr(device_log.text, "-DSHIFTED=1 -DDOT_QCOM"));
+    check_8_bit_and_close(device);
     assert_contains(device_log.text, "-DSHIFTED=1 -DDOT_QCOM  -DWAVE=64");
 }
 

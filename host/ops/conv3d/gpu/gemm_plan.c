@@ -80,11 +80,12 @@ vxk_path vxk_gemm_path(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm
         vxk_path path = p->quantized ? VXK_PATH_MMA_8_BIT : VXK_PATH_MMA_F16;
         return vxk_path_works(device, path) ? path : VXK_PATH_PLAIN;
     }
-    // The Khronos instruction saturates, where a long sum has to wrap.
+    // A long sum has to wrap. The Khronos instruction saturates, and Qualcomm's is reported to.
     vxk_path path = vxk_path_for_words(device, p->dtype);
-    bool may_wrap = p->taps * vxk_round_up(p->cin, QUAD_BYTES) >
-                    INT32_MAX / (INT8_MIN * INT8_MIN) - STEP_QUADS * QUAD_BYTES;
-    return path == VXK_PATH_DOT_KHR && may_wrap ? VXK_PATH_PLAIN : path;
+    int largest_product = path == VXK_PATH_DOT_QCOM ? UINT8_MAX * -INT8_MIN : INT8_MIN * INT8_MIN;
+    bool may_wrap =
+        p->taps * vxk_round_up(p->cin, QUAD_BYTES) > INT32_MAX / largest_product - STEP_QUADS * QUAD_BYTES;
+    return (path == VXK_PATH_DOT_KHR || path == VXK_PATH_DOT_QCOM) && may_wrap ? VXK_PATH_PLAIN : path;
 }
 
 static const char *why_not(vxk_device *device, const vxk_conv3d_problem *p, vxk_gemm_kind kind) {
