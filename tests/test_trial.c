@@ -40,6 +40,8 @@ static void problems_have_one_spelling(void **state) {
         {"mean:f32,keepdims=1,shape=2x3,axes=-1x0", "mean:f32,shape=2x3,axes=-1x0,keepdims=1"},
         {"argmax:f32,shape=2x3,to=U8,axis=1", "argmax:f32,shape=2x3,axis=1,to=u8"},
         {"matmul:f32,addend=4,other=3x4,shape=2x3,beta=2", "matmul:f32,shape=2x3,other=3x4,addend=4,beta=2"},
+        {"conv3d:f32,in=0x2x3,cin=1,cout=6,kernel=3,pad=same",
+         "conv3d:f32,in=0x2x3,cin=1,cout=6,kernel=3x3x3,pad=same"},
         {"relu:f16,shape=3", "relu:f16,shape=3"},
         {"clip:f32,shape=3,max=6", "clip:f32,shape=3,max=6"},
         {"rsub:s32,constant=0,shape=3,to=f32", "rsub:s32,shape=3,to=f32,constant=0"},

@@ -271,9 +271,13 @@ void vxk_conv3d_format(const vxk_conv3d_problem *p, char *text, size_t size) {
         append_triple(text, size, "stride", d->stride, h->stride, w->stride);
     if ((d->dilation | h->dilation | w->dilation) != 1)
         append_triple(text, size, "dilation", d->dilation, h->dilation, w->dilation);
-    if (d->pad_before || h->pad_before || w->pad_before)
+    // No explicit padding gives an empty axis.
+    bool is_same = !d->out || !h->out || !w->out;
+    if (is_same) vxk_append(text, size, ",pad=same");
+    if (!is_same && (d->pad_before || h->pad_before || w->pad_before))
         append_triple(text, size, "pad", d->pad_before, h->pad_before, w->pad_before);
-    if (d->pad_after != d->pad_before || h->pad_after != h->pad_before || w->pad_after != w->pad_before)
+    if (!is_same &&
+        (d->pad_after != d->pad_before || h->pad_after != h->pad_before || w->pad_after != w->pad_before))
         append_triple(text, size, "pad_after", d->pad_after, h->pad_after, w->pad_after);
     if (p->transposed) vxk_append(text, size, ",transposed=1");
     if (d->output_padding || h->output_padding || w->output_padding)
