@@ -28,6 +28,26 @@ static vxk_status refuse_format(const void *bytes, size_t size) {
                     size ? "it is not an ONNX model, or is cut short or damaged" : "it is empty");
 }
 
+// protobuf-c keeps a field of any number as unknown, even one that no writer makes and that it could not read
+// back. The schema has no cycle, so the walk is shallow.
+static bool has_valid_numbers(const ProtobufCMessage *message) { // NOLINT(misc-no-recursion)
+    enum { HIGHEST_NUMBER = (1 << 29) - 1 };
+    for (unsigned i = 0; i < message->n_unknown_fields; i++)
+        if (message->unknown_fields[i].tag == 0 || message->unknown_fields[i].tag > HIGHEST_NUMBER)
+            return false;
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE) continue;
+        const void *member = (const char *)message + field->offset;
+        bool repeats = field->label == PROTOBUF_C_LABEL_REPEATED;
+        size_t count = repeats ? *(const size_t *)((const char *)message + field->quantifier_offset) : 1;
+        ProtobufCMessage *const *children = repeats ? *(ProtobufCMessage * *const *)member : member;
+        for (size_t j = 0; j < count; j++)
+            if (children[j] && !has_valid_numbers(children[j])) return false;
+    }
+    return true;
+}
+
 static vxk_status read_opset(onnx_network *network) {
     for (size_t i = 0; i < network->proto->n_opset_import; i++) {
         const VxkOnnx__Opset *opset = network->proto->opset_import[i];
@@ -64,7 +84,7 @@ vxk_status vxk_onnx_parse(const void *bytes, size_t size, const char *path, onnx
     network->proto = vxk_onnx__model__unpack(&allocator, size, bytes);
     VXK_TRY(network->pool.status);
     const VxkOnnx__Graph *graph = network->proto ? network->proto->graph : NULL;
-    if (!graph) return refuse_format(bytes, size);
+    if (!graph || !has_valid_numbers(&network->proto->base)) return refuse_format(bytes, size);
     if (graph->n_node > ONNX_MAX_NODES)
         return VXK_FAIL(VXK_ERROR_UNSUPPORTED, "it has %zu nodes, over the limit of %d", graph->n_node,
                         ONNX_MAX_NODES);

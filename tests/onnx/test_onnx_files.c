@@ -153,6 +153,14 @@ static void other_files_are_named(void **state) {
     assert_not_loaded("m.onnx", VXK_ERROR_FILE, "under 2 GiB");
 }
 
+static void a_field_without_a_number_is_damage(void **state) {
+    (void)state;
+    // A graph that holds a field 0, in two bytes, and an opset.
+    static const uint8_t bytes[] = {0x3a, 3, 0x80, 0, 1, 0x42, 2, 0x10, 13};
+    write_file("m.onnx", bytes, sizeof bytes);
+    assert_not_loaded("m.onnx", VXK_ERROR_FILE, "damaged");
+}
+
 static void every_shorter_start_is_refused(void **state) {
     (void)state;
     built_onnx built = build_onnx("input x f32[1,1,3]; y = Conv x f32[1,1,2] strides=[1]; output y;");
@@ -188,6 +196,7 @@ int main(void) {
         IN_FOLDERS(one_file_is_not_read_without_end),
         IN_FOLDERS(serializing_takes_the_weights_in),
         IN_FOLDERS(other_files_are_named),
+        cmocka_unit_test(a_field_without_a_number_is_damage),
         cmocka_unit_test(every_shorter_start_is_refused),
         cmocka_unit_test(a_small_file_cannot_take_much_memory),
     };
