@@ -205,8 +205,7 @@ vxk_status vxk_launch_reduction(vxk_device *device, const vxk_reduction *r, cons
                                 const vxk_tensor *y) {
     reduce_args args = describe(r, x, y);
     bool in_place = x->buffer == y->buffer && x->offset == y->offset;
-    args.streams =
-        !in_place && vxk_cpu_streams(&device->cpu, vxk_element_count(y) * (int64_t)vxk_dtype_size(y->dtype));
+    args.streams = !in_place && vxk_cpu_streams(&device->cpu, (int64_t)vxk_dense_bytes(y));
     const vxk_kernel *kernel = NULL;
     VXK_TRY(lay_out(device, &args, &kernel));
     if (!r->parts) args.parts = count_parts(device, &args);

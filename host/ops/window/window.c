@@ -88,18 +88,17 @@ static vxk_status launch_on_gpu(vxk_device *device, window_args *a, vxk_launch l
 vxk_status vxk_launch_window(vxk_device *device, int kind, vxk_layout layout, const window_axis axes[3],
                              const vxk_tensor *x, const vxk_tensor *y) {
     int c = vxk_channel_axis(layout);
-    window_args args = {
-        .batch = {x->shape[0], x->strides[0], y->strides[0]},
-        .channels = {x->shape[c], x->strides[c], y->strides[c]},
-        .x_offset = x->offset,
-        .y_offset = y->offset,
-        .x_end = vxk_view_extent(x).end,
-        .kind = kind,
-        .streams = vxk_cpu_streams(&device->cpu, vxk_element_count(y) * (int64_t)vxk_dtype_size(y->dtype)),
-        .type = (int)x->dtype,
-        .lowest = x->dtype == VXK_U8   ? 0
-                  : x->dtype == VXK_S8 ? INT8_MIN
-                                       : -INFINITY};
+    window_args args = {.batch = {x->shape[0], x->strides[0], y->strides[0]},
+                        .channels = {x->shape[c], x->strides[c], y->strides[c]},
+                        .x_offset = x->offset,
+                        .y_offset = y->offset,
+                        .x_end = vxk_view_extent(x).end,
+                        .kind = kind,
+                        .streams = vxk_cpu_streams(&device->cpu, (int64_t)vxk_dense_bytes(y)),
+                        .type = (int)x->dtype,
+                        .lowest = x->dtype == VXK_U8   ? 0
+                                  : x->dtype == VXK_S8 ? INT8_MIN
+                                                       : -INFINITY};
     window_axis *const spatial[] = {&args.depth, &args.height, &args.width};
     double work = (double)vxk_element_count(y);
     for (int i = 0, axis = vxk_depth_axis(layout); i < 3; i++, axis++) {

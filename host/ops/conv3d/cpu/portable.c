@@ -49,8 +49,7 @@ vxk_status vxk_portable_plan(vxk_conv3d_op *op, const vxk_block_scheme *scheme, 
     int64_t outputs = vxk_conv3d_voxels(op->joined ? op->joined : &op->problem) * a->groups * a->cout;
     a->streaming = vxk_cpu_streams(&op->device->cpu, outputs * (int64_t)sizeof(float));
     vxk_tensor input = vxk_conv3d_input_of(&op->problem);
-    a->looks_ahead =
-        (uint64_t)vxk_element_count(&input) * vxk_dtype_size(input.dtype) >= op->device->cpu.shared_cache / 4;
+    a->looks_ahead = vxk_dense_bytes(&input) >= op->device->cpu.shared_cache / 4;
     a->input_activation = vxk_conv3d_activation_args(&op->fusion.input_activation);
     op->moment_parts = a->tasks / (op->problem.batch * a->groups * a->slices);
     op->info.workspace = (size_t)(a->scratch.size * a->workers) * sizeof(float);
