@@ -45,15 +45,19 @@ static vxk_status add_copy(lowering *l, vxk_node *x, vxk_node **y) {
 }
 
 // The strides of a run's inputs are not known yet, so views cannot be made of them.
-static vxk_status prepare_input(lowering *l, const vxk_node *source, bool is_viewed, vxk_node **input) {
+static vxk_status prepare_input(lowering *l, const vxk_node *source, bool is_viewed) {
     translation *t = &l->translations[source->value];
     vxk_dtype dtype = lowered_type(l, source);
     if (!t->prepared && t->node->tensor.dtype != dtype)
         VXK_TRY(add_conversion(l, t->node, dtype, &t->prepared));
     if (!t->prepared && is_viewed && source->kind == VXK_NODE_INPUT)
         VXK_TRY(add_copy(l, t->node, &t->prepared));
-    *input = t->prepared ? t->prepared : t->node;
     return VXK_OK;
+}
+
+static vxk_node *prepared(const lowering *l, const vxk_node *source) {
+    const translation *t = &l->translations[source->value];
+    return t->prepared ? t->prepared : t->node;
 }
 
 // A node like `source`, whose inputs the caller fills in.
@@ -77,12 +81,10 @@ static vxk_status lower_elementwise(lowering *l, const vxk_node *source, vxk_nod
 static vxk_status lower_operator(lowering *l, const vxk_node *source, vxk_node **node) {
     bool convolves = source->op.kind == VXK_OPERATOR_CONV3D, views = vxk_node_is_view(source);
     size_t count = convolves ? 1 : source->input_count;
-    vxk_node *input = NULL;
     // Conversions come before their reader.
-    for (size_t i = 0; i < count; i++) VXK_TRY(prepare_input(l, source->inputs[i], views, &input));
+    for (size_t i = 0; i < count; i++) VXK_TRY(prepare_input(l, source->inputs[i], views));
     VXK_TRY(add_like(l, source, count, node));
-    for (size_t i = 0; i < count; i++)
-        VXK_TRY(prepare_input(l, source->inputs[i], views, &(*node)->inputs[i]));
+    for (size_t i = 0; i < count; i++) (*node)->inputs[i] = prepared(l, source->inputs[i]);
     return convolves ? vxk_convolution_init(*node, source) : VXK_OK;
 }
 
